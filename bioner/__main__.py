@@ -1,0 +1,5 @@
+"""`python -m bioner`."""
+
+from bioner.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Everything that finds mentions in text."""

@@ -1,0 +1,32 @@
+"""What a job needs from an annotator, whatever its method."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import pyarrow as pa
+
+
+class Annotator(Protocol):
+    """Finds mentions. It lives in one process, on one device."""
+
+    def annotate(self, texts: Sequence[str], passage_starts: Sequence[Sequence[int]] | None = None) -> pa.Table:
+        """The mentions of all texts, as `schema.MENTIONS`. No mention crosses the start of a passage."""
+        ...
+
+
+class PackedAnnotator(Protocol):
+    """An annotator as the driver broadcasts it: plain, picklable data that each worker loads once."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that decides the output: weights or lexicon, options, tokeniser, rules. Never the device."""
+        ...
+
+    @property
+    def entity_types(self) -> tuple[str, ...]:
+        """The types that it looks for."""
+        ...
+
+    def load(self, device: str = "cpu", threads: int | None = None) -> Annotator:
+        """Make it ready on `cpu` or `cuda:N`, using `threads` cores. A missing device is a `BionerError`."""
+        ...

@@ -1,0 +1,58 @@
+"""The `bioner` command.
+
+A command is a module of this package with `HELP`, `add_arguments(parser)` and `run(arguments) -> exit status`.
+It imports heavy libraries inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import bioner.cli
+from bioner.errors import BionerError, UsageError
+
+EXTRA_OF_MODULE = {"boto3": "s3", "botocore": "s3", "gensim": "train", "pycrfsuite": "train"}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bioner", description=bioner.__doc__)
+    parser.add_argument("--version", action="version", version=f"bioner {bioner.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(bioner.cli.__path__):
+        module = importlib.import_module(f"bioner.cli.{found.name}")
+        if hasattr(module, "HELP"):
+            command = commands.add_parser(found.name.rstrip("_"), help=module.HELP, description=module.__doc__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except UsageError as error:
+        return _fail(str(error), status=2)
+    except BionerError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        # The reader of our output (`| head`) has gone. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRA_OF_MODULE:
+            raise
+        extra = EXTRA_OF_MODULE[error.name]
+        return _fail(f"this needs {error.name}: in a clone of bioner, run pip install '.[{extra}]'")
+    except KeyboardInterrupt:
+        return _fail("interrupted; run the same command again to resume", status=130)
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"bioner: {message}", file=sys.stderr)
+    return status

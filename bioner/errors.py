@@ -1,0 +1,9 @@
+"""The failures that are the user's to fix. The command line prints them as one line, with no traceback."""
+
+
+class BionerError(Exception):
+    """A failure whose message names the file or setting, the cause and the remedy. Exit status 1."""
+
+
+class UsageError(BionerError):
+    """Arguments that make no sense together. Exit status 2."""

@@ -1,0 +1,1 @@
+"""One module per file format: bytes to documents and back."""

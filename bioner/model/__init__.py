@@ -1,0 +1,1 @@
+"""The LSTM-CRF: network, CRF, saving and scripting."""

@@ -1,0 +1,96 @@
+"""Every record and table, declared once. Offsets are half-open and count Unicode code points."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pyarrow as pa
+
+ENTITY_TYPES = ("chemical", "disease", "gene", "species", "cell_line")
+
+
+class Passage(NamedTuple):
+    """A title, an abstract section, a paragraph or the like, as a stretch of its document's text."""
+
+    kind: str
+    label: str | None
+    start_char: int
+    end_char: int
+
+
+@dataclass(slots=True)
+class Document:
+    """One row of `documents`."""
+
+    doc_id: str
+    text: str
+    passages: list[Passage] = field(default_factory=list)
+    pmid: str | None = None
+    version: int | None = None
+    pmcid: str | None = None
+    doi: str | None = None
+    year: int | None = None
+    journal: str | None = None
+    language: str | None = None
+    mesh: list[str] = field(default_factory=list)
+    publication_types: list[str] = field(default_factory=list)
+    license: str | None = None
+    source_file: str | None = None
+
+
+class Mention(NamedTuple):
+    """A span of one text, for which `text[start_char:end_char] == mention`."""
+
+    start_char: int
+    end_char: int
+    mention: str
+    entity_type: str
+    confidence: float | None = None
+    concept_ids: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class AnnotatedDocument:
+    """A document with the mentions that a corpus or an annotator gives it."""
+
+    document: Document
+    mentions: list[Mention] = field(default_factory=list)
+
+
+PASSAGE = pa.struct(
+    [("kind", pa.string()), ("label", pa.string()), ("start_char", pa.int32()), ("end_char", pa.int32())]
+)
+
+DOCUMENTS = pa.schema(
+    [
+        ("doc_id", pa.string()),
+        ("text", pa.string()),
+        ("passages", pa.list_(PASSAGE)),
+        ("pmid", pa.string()),
+        ("version", pa.int32()),
+        ("pmcid", pa.string()),
+        ("doi", pa.string()),
+        ("year", pa.int32()),
+        ("journal", pa.string()),
+        ("language", pa.string()),
+        ("mesh", pa.list_(pa.string())),
+        ("publication_types", pa.list_(pa.string())),
+        ("license", pa.string()),
+        ("source_file", pa.string()),
+    ]
+)
+
+MENTION_FIELDS = [
+    pa.field("start_char", pa.int32()),
+    pa.field("end_char", pa.int32()),
+    pa.field("mention", pa.string()),
+    pa.field("entity_type", pa.string()),
+    pa.field("confidence", pa.float32()),
+    pa.field("concept_ids", pa.list_(pa.string())),
+]
+
+# What an annotator returns for a batch of texts, sorted by text and offsets. `text_index` counts within the batch.
+MENTIONS = pa.schema([pa.field("text_index", pa.int32()), *MENTION_FIELDS])
+
+ANNOTATIONS = pa.schema([pa.field("doc_id", pa.string()), *MENTION_FIELDS, pa.field("voters", pa.list_(pa.string()))])
+
+QUARANTINE = pa.schema([("source", pa.string()), ("position", pa.int64()), ("reason", pa.string())])

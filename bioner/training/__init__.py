@@ -1,0 +1,1 @@
+"""Word vectors, corpus mixing and the training loop."""
