@@ -7,3 +7,7 @@ class BionerError(Exception):
 
 class UsageError(BionerError):
     """Arguments that make no sense together. Exit status 2."""
+
+
+class BadInput(BionerError):
+    """An input that cannot be read. The message gives the cause and the remedy; whoever opened it adds the name."""

@@ -1,5 +1,6 @@
 """Every record and table, declared once. Offsets are half-open and count Unicode code points."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,6 +37,21 @@ class Document:
     license: str | None = None
     source_file: str | None = None
 
+    @classmethod
+    def from_passages(cls, doc_id: str, passages: Iterable[tuple[str, str | None, str]]) -> "Document":
+        """From the kind, label and text of each passage. Empty ones are left out, the rest joined by one space."""
+        texts, placed, start = [], [], 0
+        for kind, label, text in passages:
+            if text:
+                texts.append(text)
+                placed.append(Passage(kind, label, start, start + len(text)))
+                start += len(text) + 1
+        return cls(doc_id, " ".join(texts), placed)
+
+    @property
+    def passage_starts(self) -> list[int]:
+        return [passage.start_char for passage in self.passages]
+
 
 class Mention(NamedTuple):
     """A span of one text, for which `text[start_char:end_char] == mention`."""
@@ -46,6 +62,21 @@ class Mention(NamedTuple):
     entity_type: str
     confidence: float | None = None
     concept_ids: tuple[str, ...] = ()
+    voters: tuple[str, ...] = ()
+
+
+class Deletion(NamedTuple):
+    """A PMID that NLM has withdrawn."""
+
+    doc_id: str
+    version: int
+
+
+class Rejected(NamedTuple):
+    """A record or span that cannot be used. `position` is its line in the file, or its number where there is none."""
+
+    position: int
+    reason: str
 
 
 @dataclass(slots=True)
@@ -54,6 +85,10 @@ class AnnotatedDocument:
 
     document: Document
     mentions: list[Mention] = field(default_factory=list)
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+Record = Document | AnnotatedDocument | Deletion | Rejected
 
 
 PASSAGE = pa.struct(

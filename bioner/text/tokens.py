@@ -17,7 +17,7 @@ import regex
 TOKENISER_VERSION = 1
 
 # In a longer run of letters and digits (a sequence, a hash) every token counts as a word of its own.
-LONGEST_WORD = 32
+LONGEST_WORD = 24
 
 SPACE, SYMBOL, MARK, DIGIT, LETTER = range(5)
 _PATTERNS = {SPACE: r"[\s\p{Cc}\p{Cf}]+", MARK: r"\p{M}+", DIGIT: r"\p{N}+", LETTER: r"\p{L}+"}

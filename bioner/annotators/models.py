@@ -1,0 +1,20 @@
+"""Turn a model folder of any method into an annotator."""
+
+from pathlib import Path
+
+from bioner.annotators.interface import PackedAnnotator
+from bioner.model.folder import BUNDLED, FEATURE_CRF, read_settings
+
+
+def pack_model(folder: Path | None, corpus: str | None = None, precision: str = "auto") -> PackedAnnotator:
+    """The model in `folder`, or else the bundled one, with its default heads or those of `corpus`."""
+    folder = folder or BUNDLED
+    if read_settings(folder).get("method") == FEATURE_CRF:
+        from bioner.annotators.feature_crf import PackedFeatureCRF
+
+        return PackedFeatureCRF.read(folder, corpus)
+
+    from bioner.annotators.neural import PackedNeural
+    from bioner.model.neural_model import NeuralModel
+
+    return PackedNeural.of(NeuralModel.read(folder), corpus, precision)

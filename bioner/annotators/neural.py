@@ -1,0 +1,119 @@
+"""The LSTM-CRF as an annotator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from bioner.annotators.chunks import TokenAnnotator
+from bioner.annotators.fingerprints import fingerprint_of
+from bioner.annotators.rules import apply_rules
+from bioner.annotators.spans import Spans
+from bioner.model.devices import find_device, find_precision
+from bioner.model.neural_model import NeuralModel
+from bioner.model.scripting import load_scripted, running_as_written, script
+from bioner.model.settings import heads_for
+from bioner.model.token_types import TokenType, token_types
+from bioner.model.type_cache import TypeCache
+from bioner.model.vocabulary import Vocabulary
+from bioner.model.windows import Windows, batches_by_length, windows_of
+from bioner.text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much is held at once. None of it changes results by more than rounding."""
+
+    chunk_characters: int
+    batch_tokens: int
+    batch_windows: int
+    cached_types: int
+    type_block: int
+
+
+BUDGETS = {
+    "cpu": Budget(2_000_000, batch_tokens=8192, batch_windows=256, cached_types=120_000, type_block=64),
+    "cuda": Budget(10_000_000, batch_tokens=262_144, batch_windows=16_384, cached_types=400_000, type_block=4096),
+}
+
+
+@dataclass(frozen=True)
+class PackedNeural:
+    fingerprint: str
+    entity_types: tuple[str, ...]
+    scripted: bytes
+    words: list[str]
+    rules: tuple[str, ...]
+    precision: str = "auto"
+
+    @classmethod
+    def of(cls, model: NeuralModel, corpus: str | None = None, precision: str = "auto") -> "PackedNeural":
+        model = model.with_heads(heads_for(model.heads, corpus))
+        entity_types = tuple(head.entity_type for head in model.heads)
+        weights = (model.weights[name].numpy().tobytes() for name in sorted(model.weights))
+        fingerprint = fingerprint_of("lstm-crf", entity_types, model.rules, "\n".join(model.words), *weights)
+        return cls(fingerprint, entity_types, script(model.network()), model.words, model.rules, precision)
+
+    def load(self, device: str = "cpu", threads: int | None = None) -> "NeuralAnnotator":
+        if threads:
+            torch.set_num_threads(threads)
+        return NeuralAnnotator(self, find_device(device))
+
+
+class NeuralAnnotator(TokenAnnotator):
+    def __init__(self, packed: PackedNeural, device: torch.device, budget: Budget | None = None) -> None:
+        self.entity_types, self._rules, self._device = packed.entity_types, packed.rules, device
+        self._budget = budget = budget or BUDGETS[device.type]
+        self.chunk_characters = budget.chunk_characters
+        network = load_scripted(packed.scripted, device)
+        self._sentences = sentences = network.sentences
+        # Only the work per token runs in reduced precision. Type encoding and the CRF do not.
+        dtype = find_precision(packed.precision, device)
+        for weight in (sentences.lstm.recurrent, sentences.merge, sentences.emission_weights):
+            weight.data = weight.data.to(dtype)
+        self._cache = TypeCache(network, Vocabulary(packed.words), dtype, budget.cached_types, budget.type_block)
+
+    def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
+        with running_as_written():
+            found = list(self._tag(*token_types(tokens), windows_of(sentence_bounds)))
+        # Two windows of one long sentence may disagree where they meet.
+        spans = Spans.joined(found).without_overlaps()
+        return apply_rules(self._rules, spans, tokens, sentence_bounds)
+
+    def _tag(self, type_ids: np.ndarray, types: list[TokenType], windows: Windows) -> Iterator[Spans]:
+        reach = slice(windows.starts[0], windows.starts[-1] + windows.lengths[-1])
+        needed = np.flatnonzero(np.bincount(type_ids[reach]))
+        if len(needed) > self._cache.capacity:
+            middle = len(windows.starts) // 2
+            yield from self._tag(type_ids, types, windows.select(slice(middle)))
+            yield from self._tag(type_ids, types, windows.select(slice(middle, None)))
+            return
+        rows = np.zeros(len(types), np.int64)
+        rows[needed] = self._cache.rows([types[index] for index in needed.tolist()])
+        token_rows = rows[type_ids]
+        for batch in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows):
+            yield from self._tag_batch(token_rows, windows.select(batch))
+
+    def _tag_batch(self, token_rows: np.ndarray, windows: Windows) -> list[Spans]:
+        try:
+            return [self._decode(token_rows, windows)]
+        except torch.OutOfMemoryError:
+            if len(windows.starts) == 1:
+                raise
+        # Outside the handler, so that the failed attempt's tensors are already freed.
+        middle = len(windows.starts) // 2
+        halves = (windows.select(slice(middle)), windows.select(slice(middle, None)))
+        return [spans for half in halves for spans in self._tag_batch(token_rows, half)]
+
+    def _decode(self, token_rows: np.ndarray, windows: Windows) -> Spans:
+        ids, lengths = self._to_device(token_rows[windows.token_grid()]), self._to_device(windows.lengths)
+        found, confidence = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
+        window, kind, first, last = found.cpu().numpy().T
+        start = windows.starts[window]
+        spans = Spans(start + first, start + last, kind, confidence.cpu().numpy())
+        return spans.select((spans.first >= windows.core_starts[window]) & (spans.first < windows.core_ends[window]))
+
+    def _to_device(self, array: np.ndarray) -> torch.Tensor:
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory().to(self._device, non_blocking=True) if self._device.type == "cuda" else tensor

@@ -1,0 +1,40 @@
+"""A model on disk: a folder of settings, vocabulary, weights and a model card. Nothing in it is code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from bioner.errors import BionerError
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).with_name("bundled")
+SETTINGS_FILE = "settings.json"
+CARD_FILE = "model-card.md"
+LSTM_CRF, FEATURE_CRF = "lstm-crf", "feature-crf"
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    path = folder / SETTINGS_FILE
+    if not path.is_file():
+        raise BionerError(
+            f"{folder}: not a model folder, as it has no {SETTINGS_FILE}; name one made by `bioner train`"
+        )
+    try:
+        settings = json.loads(path.read_bytes())
+        version = settings["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(folder, error) from error
+    if version != FORMAT_VERSION:
+        raise BionerError(f"{folder}: model format {version}, but this bioner reads {FORMAT_VERSION}; upgrade bioner")
+    return settings
+
+
+def write_settings(folder: Path, method: str, settings: dict[str, Any]) -> None:
+    """Written last: it is what makes the folder a model."""
+    content = {"format_version": FORMAT_VERSION, "method": method, **settings}
+    (folder / SETTINGS_FILE).write_text(json.dumps(content, indent=1) + "\n", "utf-8")
+
+
+def damaged(folder: Path, error: Exception) -> BionerError:
+    cause = " ".join(str(error).split())[:200]
+    return BionerError(f"{folder}: the model is damaged ({type(error).__name__}: {cause}); copy or train it again")

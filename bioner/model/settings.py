@@ -1,0 +1,37 @@
+"""The shape of a network, and the names of its heads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bioner.errors import BionerError
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    character_dimensions: int = 32
+    character_units: int = 48
+    ngram_buckets: int = 50_000
+    ngram_dimensions: int = 32
+    type_hidden_units: int = 256
+    type_dimensions: int = 192
+    # The two below are paid for at every token, so they set the speed of tagging. The rest are paid once per type.
+    word_units: int = 128
+    output_units: int = 96
+
+
+class Head(NamedTuple):
+    """One CRF. `corpus` is None for the head that tags by default, else the corpus whose guidelines it follows."""
+
+    entity_type: str
+    corpus: str | None = None
+
+
+def heads_for(heads: Sequence[Head], corpus: str | None) -> list[Head]:
+    """The default heads, or with `corpus` that corpus's own."""
+    chosen = [head for head in heads if head.corpus == corpus]
+    if not chosen:
+        known = ", ".join(sorted({head.corpus for head in heads if head.corpus})) or "none"
+        wanted = f"heads of the corpus {corpus!r}" if corpus else "default heads"
+        raise BionerError(f"the model has no {wanted}; corpora with heads of their own: {known}")
+    return chosen

@@ -1,0 +1,62 @@
+"""The network's output for the token types met most recently, in tables of fixed size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from bioner.model.network import Network
+from bioner.model.token_types import TokenType, TypeFeatures, type_features
+from bioner.model.vocabulary import Vocabulary
+
+
+class TypeCache:
+    def __init__(
+        self, network: Network, vocabulary: Vocabulary, dtype: torch.dtype, capacity: int, block_size: int
+    ) -> None:
+        self.capacity = capacity
+        self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
+        self._device = network.sentences.merge.device
+        gates, shortcuts = network.sentences.lstm.input_gates.bias, network.sentences.shortcut.bias
+        self.gates = torch.empty(capacity, len(gates), dtype=dtype, device=self._device)
+        self.shortcuts = torch.empty(capacity, len(shortcuts), dtype=dtype, device=self._device)
+        self._rows: dict[TokenType, int] = {}
+        self._types: list[TokenType | None] = [None] * capacity
+        self._last_used = np.zeros(capacity, np.int64)
+        self._clock = 0
+
+    def rows(self, types: Sequence[TokenType]) -> np.ndarray:
+        """The table row of each of at most `capacity` distinct types, valid until the next call."""
+        find = self._rows.get
+        rows = np.array([find(token_type, -1) for token_type in types], np.int64)
+        self._clock += 1
+        self._last_used[rows[rows >= 0]] = self._clock
+        missing = np.flatnonzero(rows < 0)
+        if len(missing):
+            rows[missing] = self._add([types[index] for index in missing.tolist()])
+        return rows
+
+    def _add(self, types: list[TokenType]) -> np.ndarray:
+        rows = np.argsort(self._last_used, kind="stable")[: len(types)]
+        for row in rows.tolist():
+            if (evicted := self._types[row]) is not None:
+                del self._rows[evicted]
+                self._types[row] = None
+        self._encode(type_features(types, self._vocabulary), rows)
+        # Only now are the rows valid: running out of memory above must not leave them listed.
+        for row, token_type in zip(rows.tolist(), types, strict=True):
+            self._rows[token_type], self._types[row] = row, token_type
+        self._last_used[rows] = self._clock
+        return rows
+
+    def _encode(self, features: TypeFeatures, rows: np.ndarray) -> None:
+        # Matrix routines round differently for different shapes. A type is therefore always encoded in a block of the
+        # same shape, and its rows are the same to the bit whatever else was new at the time.
+        for width, members in features.by_width():
+            for start in range(0, len(members), self._block_size):
+                block = members[start : start + self._block_size]
+                characters, *others = features.select(np.resize(block, self._block_size))
+                columns = (torch.from_numpy(column).to(self._device) for column in (characters[:, :width], *others))
+                targets = torch.from_numpy(rows[block]).to(self._device)
+                for table, values in zip((self.gates, self.shortcuts), self._network(*columns), strict=True):
+                    table.index_copy_(0, targets, values[: len(block)].to(table.dtype))
