@@ -1,0 +1,72 @@
+"""Load annotated corpora whole, for training and scoring."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bioner.errors import BadInput, BionerError
+from bioner.formats import names
+from bioner.formats.labels import relabelled
+from bioner.formats.reading import FileReader, ReadOptions
+from bioner.schema import AnnotatedDocument, Rejected
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Corpus:
+    documents: list[AnnotatedDocument] = field(default_factory=list)
+    # Each span or record that could not be used, as `file:line: reason`.
+    faults: list[str] = field(default_factory=list)
+
+    @property
+    def entity_types(self) -> list[str]:
+        return sorted({mention.entity_type for annotated in self.documents for mention in annotated.mentions})
+
+
+def load_corpus(paths: Iterable[Path], labels: Mapping[str, str] | None = None) -> Corpus:
+    """The documents of these files and folders, once each. Every fault is logged as well as listed."""
+    corpus = Corpus()
+    texts: dict[str, str] = {}
+    for path in paths:
+        found = 0
+        for source, record in (entry for file in _files(path) for entry in _records(file, named=file == path)):
+            found += 1
+            rejected = [record] if isinstance(record, Rejected) else record.rejected
+            corpus.faults += [f"{source}:{position}: {reason}" for position, reason in rejected]
+            if isinstance(record, Rejected):
+                continue
+            doc_id, text = record.document.doc_id, record.document.text
+            if doc_id not in texts:
+                texts[doc_id] = text
+                corpus.documents.append(AnnotatedDocument(record.document, relabelled(record.mentions, labels or {})))
+            elif texts[doc_id] != text:
+                raise BionerError(f"{source}: two different documents have the id {doc_id}; give each its own")
+        if not found:
+            raise BionerError(f"{path}: it holds no annotated documents; see docs/formats.md for the formats read")
+    for fault in corpus.faults:
+        log.warning("left out: %s", fault)
+    return corpus
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    inside = (file for file in sorted(path.rglob("*")) if file.is_file())
+    return [file for file in inside if not names.is_plainly_not_input(str(file), text_files=False)]
+
+
+def _records(path: Path, named: bool) -> Iterator[tuple[str, AnnotatedDocument | Rejected]]:
+    source = str(path)
+    with path.open("rb") as stream:
+        reader = FileReader(os.fstat(stream.fileno()).st_size, ReadOptions(), lambda other: Path(other).open("rb"))
+        try:
+            for source, _, records in reader.parts(stream, str(path), named):
+                for record in records:
+                    if not isinstance(record, AnnotatedDocument | Rejected):
+                        raise BadInput("it has text but no annotations; see docs/formats.md for the formats read")
+                    yield source, record
+        except BadInput as error:
+            raise BionerError(f"{source}: {error}") from error

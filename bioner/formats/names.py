@@ -1,0 +1,66 @@
+"""What a file's name says. It decides which files of a folder are opened; their content decides how they are read."""
+
+import re
+
+# fmt: off
+_INPUT_SUFFIXES = frozenset({
+    ".a1", ".ann", ".bioc", ".conll", ".csv", ".iexml", ".iob", ".iob2", ".jsonl", ".ndjson", ".nxml", ".parquet",
+    ".pubtator", ".tar", ".tgz", ".tsv", ".xml", ".zip",
+})
+_OTHER_SUFFIXES = frozenset({
+    ".avi", ".bmp", ".conf", ".copyright", ".crc", ".css", ".doc", ".docx", ".dtd", ".eps", ".gif", ".htm", ".html",
+    ".jpeg", ".jpg", ".js", ".log", ".md", ".md5", ".mov", ".mp3", ".mp4", ".mpg", ".ods", ".odt", ".part", ".pdf",
+    ".png", ".ppt", ".pptx", ".py", ".rst", ".sh", ".sha1", ".sha256", ".svg", ".tif", ".tiff", ".tmp", ".toml",
+    ".wmv", ".xls", ".xlsx", ".xsd",
+})
+# fmt: on
+_PACKED = re.compile(r"\.(gz|bz2|xz)$", re.I)
+_NOTES = re.compile(r"(readme|licen[cs]e|notice|changelog|md5sums|sha256sums)\b", re.I)
+_NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]{4,6})\.xml", re.I)
+_PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
+
+# Joins an archive's path to a member's name.
+MEMBER_MARK = "!/"
+
+
+def stem_and_suffix(path: str) -> tuple[str, str]:
+    """Of the file's name, once .gz or the like is taken off. The suffix is in lower case."""
+    stem, dot, suffix = _unpacked_name(path).rpartition(".")
+    return (stem, f".{suffix.lower()}") if dot else (suffix, "")
+
+
+def is_plainly_not_input(path: str, text_files: bool) -> bool:
+    stem, suffix = stem_and_suffix(path)
+    if not stem or stem.startswith(".") or suffix in _OTHER_SUFFIXES:
+        return True
+    if suffix in _INPUT_SUFFIXES:
+        return False
+    return (
+        stem.startswith("_")
+        or bool(_NOTES.match(stem))
+        or (suffix == ".txt" and not text_files and not _is_corpus(stem))
+    )
+
+
+def promises_input(path: str) -> bool:
+    """Whether it is a fault, and not merely another kind of file, if the content is in no known format."""
+    return stem_and_suffix(path)[1] in _INPUT_SUFFIXES or bool(_PACKED.search(path))
+
+
+def nlm_release(path: str) -> tuple[int, int] | None:
+    """The year and number of a baseline or update file, such as (2026, 1335) for pubmed26n1335.xml.gz."""
+    found = _NLM_FILE.fullmatch(_unpacked_name(path))
+    return (2000 + int(found[1]), int(found[2])) if found else None
+
+
+def pmc_version(path: str) -> int | None:
+    found = _PMC_VERSION.fullmatch(_unpacked_name(path))
+    return int(found[1]) if found else None
+
+
+def _is_corpus(stem: str) -> bool:
+    return stem.lower().endswith(".pubtator")
+
+
+def _unpacked_name(path: str) -> str:
+    return _PACKED.sub("", path.rpartition("/")[2])

@@ -1,0 +1,160 @@
+"""Read any input file: unpack it, walk it if it is an archive, tell its format, and hand it to that format's reader."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import IO, NamedTuple
+
+from bioner.errors import BadInput
+from bioner.formats import (
+    archives,
+    bioc,
+    bioc_xml,
+    brat,
+    conll,
+    delimited,
+    iexml,
+    jats,
+    jsonl,
+    limits,
+    names,
+    one_file,
+    parquet,
+    pubmed,
+    pubtator,
+)
+from bioner.formats.detection import UnknownFormat, text_format, xml_format
+from bioner.formats.rows import Columns
+from bioner.formats.streams import HEAD_BYTES, BrokenFile, Meter, guarded, unpacked, whole_text
+from bioner.schema import Document, Record
+
+_READERS: dict[str, Callable[[IO[bytes]], Iterator[Record]]] = {
+    "pubmed": pubmed.read,
+    "jats": jats.read,
+    "iexml": iexml.read,
+    "bioc-xml": bioc_xml.read,
+    "bioc-json": bioc.read,
+    "pubtator": pubtator.read,
+    "conll": conll.read,
+    "one-file": one_file.read,
+}
+_FORMATS_KNOWN = "PubMed or JATS XML, JSON Lines, CSV, Parquet or an annotated corpus"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Columns = field(default_factory=Columns)
+    text_files: bool = False
+
+
+class Part(NamedTuple):
+    """An input file, or a member of one. Going through `records` may raise `BadInput`."""
+
+    source: str
+    format: str | None  # None for what is skipped
+    records: Iterator[Record]
+
+
+class FileReader:
+    """Reads one input file. `open_beside` opens another path of the same file system."""
+
+    def __init__(self, size: int, options: ReadOptions, open_beside: Callable[[str], IO[bytes]]) -> None:
+        self._meter, self._options, self._open_beside = Meter(size), options, open_beside
+
+    def parts(self, stream: IO[bytes], source: str, named: bool) -> Iterator[Part]:
+        """A file that the user `named`, as opposed to one found in a folder, is never skipped."""
+        return self._parts(guarded(stream, self._meter, BrokenFile), source, named, depth=0)
+
+    def _parts(self, stream: io.BufferedReader, source: str, named: bool, depth: int) -> Iterator[Part]:
+        failure = BadInput if depth else BrokenFile
+        stream = unpacked(stream, self._meter, failure)
+        head = stream.peek(HEAD_BYTES)
+        if archives.is_tar(head):
+            yield from self._members(archives.tar_members(stream, failure), source, depth, failure)
+        elif head.startswith(archives.ZIP_MAGIC):
+            with _seekable(stream) as file:
+                yield from self._members(archives.zip_members(file, failure), source, depth, failure)
+        elif head.startswith(parquet.MAGIC):
+            with _seekable(stream) as file:
+                yield Part(source, "parquet", parquet.read(file, self._options.columns))
+        else:
+            try:
+                part = Part(source, *self._reader(stream, head, source, depth))
+            except UnknownFormat:
+                if named or names.promises_input(source):
+                    raise
+                part = Part(source, None, iter(()))
+            yield part
+        if not depth:
+            # A gzip's checksum comes last, and an archive's reader stops short of it.
+            while stream.read(HEAD_BYTES):
+                pass
+
+    def _members(
+        self, members: Iterator[tuple[str, IO[bytes]]], archive: str, depth: int, failure: type[BadInput]
+    ) -> Iterator[Part]:
+        if depth == limits.ARCHIVE_DEPTH:
+            raise BadInput(f"archives are nested more than {limits.ARCHIVE_DEPTH} deep; unpack the outer one first")
+        for name, content in members:
+            source = archive + names.MEMBER_MARK + name
+            if names.is_plainly_not_input(source, self._options.text_files):
+                yield Part(source, None, iter(()))
+                continue
+            try:
+                yield from self._parts(guarded(content, self._meter, failure), source, False, depth + 1)
+            except BrokenFile:
+                raise
+            except BadInput as error:
+                yield Part(source, "unknown", _failing(error))
+
+    def _reader(self, stream: IO[bytes], head: bytes, source: str, depth: int) -> tuple[str, Iterator[Record]]:
+        stem, suffix = names.stem_and_suffix(source)
+        columns = self._options.columns
+        if suffix in brat.SUFFIXES:
+            if depth:
+                raise BadInput("brat files are read in pairs, which needs a folder; unpack the archive first")
+            return "brat", self._brat(stream, source, stem)
+        if suffix == ".txt" and self._options.text_files:
+            return "text", _text_file(stream, stem)
+        if not head.strip():
+            raise UnknownFormat("it is empty; fetch it again or leave it out")
+        found = xml_format(head) or text_format(head, columns)
+        if found in _READERS:
+            return found, _READERS[found](stream)
+        if suffix in (".jsonl", ".ndjson") or found == "jsonl":
+            return "jsonl", jsonl.read(stream, columns)
+        if suffix in (".csv", ".tsv") or found == "delimited":
+            return "delimited", delimited.read(stream, columns)
+        if b"\0" in head and head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise BadInput("it is UTF-16 text; save it again as UTF-8")
+        remedy = "add --text-files to read it as plain text" if suffix == ".txt" else "fetch it again or leave it out"
+        raise UnknownFormat(f"it is not {_FORMATS_KNOWN}; {remedy}")
+
+    def _brat(self, annotations: IO[bytes], source: str, stem: str) -> Iterator[Record]:
+        try:
+            text_file = self._open_beside(f"{source[: source.rfind('/') + 1]}{stem}.txt")
+        except FileNotFoundError as error:
+            raise BadInput(f"its text, {stem}.txt, is not beside it; put it there") from error
+        with text_file:
+            yield from brat.read(annotations, text_file, stem)
+
+
+def _text_file(stream: IO[bytes], stem: str) -> Iterator[Record]:
+    yield Document.from_passages(stem, [("text", None, whole_text(stream, limits.DOCUMENT_CHARACTERS))])
+
+
+def _failing(error: BadInput) -> Iterator[Record]:
+    yield from ()
+    raise error
+
+
+@contextmanager
+def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """zip and Parquet are read from their end, so they are copied to a file without a name."""
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        file.seek(0)
+        yield file
