@@ -65,6 +65,15 @@ class Mention(NamedTuple):
     voters: tuple[str, ...] = ()
 
 
+def mentions_within(mentions: Iterable[Mention], start: int, end: int) -> list[Mention]:
+    """Those that lie in this stretch of their text, with offsets that count from its start."""
+    return [
+        mention._replace(start_char=mention.start_char - start, end_char=mention.end_char - start)
+        for mention in mentions
+        if start <= mention.start_char and mention.end_char <= end
+    ]
+
+
 class Deletion(NamedTuple):
     """A PMID that NLM has withdrawn."""
 
@@ -86,6 +95,8 @@ class AnnotatedDocument:
     document: Document
     mentions: list[Mention] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
+    # False for a table of mentions alone, whose offsets are into a text that it does not hold.
+    has_text: bool = True
 
 
 Record = Document | AnnotatedDocument | Deletion | Rejected

@@ -1,11 +1,22 @@
+import itertools
+import lzma
 import os
+from collections import namedtuple
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+Outcome = namedtuple("Outcome", "status out err")
+
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=[HealthCheck.too_slow]
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
 
@@ -17,6 +28,8 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 
 
@@ -27,3 +40,38 @@ def real_data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real data at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tagger():
+    from bioner import Tagger
+
+    return Tagger.load(precision="fp32")
+
+
+@pytest.fixture(scope="session")
+def abstracts(real_data):
+    with lzma.open(real_data / "text/abstracts-pubmed-xml.txt.xz", "rt", encoding="utf-8") as lines:
+        return [line.partition("\t")[2].strip() for line in itertools.islice(lines, 300)]
+
+
+@pytest.fixture
+def bioner(capsys, monkeypatch):
+    """The command line in this process, with its tasks run one by one. Returns the status, the output and the errors."""
+    from bioner.cli.main import main
+    from bioner.pipeline.engine import SerialEngine
+
+    class InProcess(SerialEngine, nullcontext):
+        def __init__(self, *arguments):
+            self.enter_result = self
+
+    monkeypatch.setattr("bioner.spark.engine.SparkEngine", InProcess)
+
+    def call(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return call

@@ -16,6 +16,7 @@ class TokenAnnotator(ABC):
     """An `Annotator` whose mentions begin and end at token boundaries."""
 
     entity_types: tuple[str, ...]
+    concept_ids = pa.array([[]], pa.list_(pa.string()))
     chunk_characters = 2_000_000
 
     def annotate(self, texts: Sequence[str], passage_starts: Sequence[Sequence[int]] | None = None) -> pa.Table:
@@ -24,7 +25,9 @@ class TokenAnnotator(ABC):
             tokens = tokenise(texts[chunk])
             if len(tokens):
                 bounds = sentence_bounds(tokens, None if passage_starts is None else passage_starts[chunk])
-                tables.append(self.find(tokens, bounds).to_table(tokens, self.entity_types, chunk.start))
+                tables.append(
+                    self.find(tokens, bounds).to_table(tokens, self.entity_types, self.concept_ids, chunk.start)
+                )
         return pa.concat_tables(tables)
 
     @abstractmethod

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from bioner.annotators.interface import PackedAnnotator
-from bioner.model.folder import BUNDLED, FEATURE_CRF, read_settings
+from bioner.model.folder import FEATURE_CRF, find_model, read_settings
 
 
 def pack_model(folder: Path | None, corpus: str | None = None, precision: str = "auto") -> PackedAnnotator:
     """The model in `folder`, or else the bundled one, with its default heads or those of `corpus`."""
-    folder = folder or BUNDLED
+    folder = find_model(folder)
     if read_settings(folder).get("method") == FEATURE_CRF:
         from bioner.annotators.feature_crf import PackedFeatureCRF
 

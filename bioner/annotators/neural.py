@@ -109,10 +109,7 @@ class NeuralAnnotator(TokenAnnotator):
     def _decode(self, token_rows: np.ndarray, windows: Windows) -> Spans:
         ids, lengths = self._to_device(token_rows[windows.token_grid()]), self._to_device(windows.lengths)
         found, confidence = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
-        window, kind, first, last = found.cpu().numpy().T
-        start = windows.starts[window]
-        spans = Spans(start + first, start + last, kind, confidence.cpu().numpy())
-        return spans.select((spans.first >= windows.core_starts[window]) & (spans.first < windows.core_ends[window]))
+        return Spans.in_cores(windows, found.cpu().numpy(), confidence.cpu().numpy())
 
     def _to_device(self, array: np.ndarray) -> torch.Tensor:
         tensor = torch.from_numpy(array)

@@ -9,7 +9,9 @@ HELP = "train word vectors on a store or on text files"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a store, a text file or a folder of them")
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a store, a text file or a folder of them"
+    )
     parser.add_argument("--out", required=True, type=Path, metavar="FILE.bin")
     parser.add_argument("--exclude-ids", type=Path, metavar="FILE", help="documents to leave out, one id a line")
     parser.add_argument("--method", choices=["word2vec", "fasttext"], help="default: word2vec")
@@ -25,12 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from bioner.formats.id_lists import read_ids
     from bioner.training.embeddings import EmbeddingSettings, train_vectors
     from bioner.training.unlabelled import read_unlabelled
 
     log_progress()
     given = {name: value for name in EmbeddingSettings.__annotations__ if (value := getattr(arguments, name))}
-    excluded = set(arguments.exclude_ids.read_text("utf-8-sig").split()) if arguments.exclude_ids else set()
+    excluded = read_ids(arguments.exclude_ids) if arguments.exclude_ids else ()
     count = train_vectors(read_unlabelled(arguments.inputs, excluded), arguments.out, EmbeddingSettings(**given))
     print(f"{count:,} word vectors are in {arguments.out}")
     return 0

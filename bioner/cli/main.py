@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 
 import bioner.cli
-from bioner.errors import BionerError, UsageError
+from bioner.errors import BionerError, UsageError, describe_os_error
 
 EXTRA_OF_MODULE = {"boto3": "s3", "botocore": "s3", "gensim": "train", "pycrfsuite": "train"}
 
@@ -20,7 +20,7 @@ EXTRA_OF_MODULE = {"boto3": "s3", "botocore": "s3", "gensim": "train", "pycrfsui
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bioner", description=bioner.__doc__)
     parser.add_argument("--version", action="version", version=f"bioner {bioner.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
     for found in pkgutil.iter_modules(bioner.cli.__path__):
         module = importlib.import_module(f"bioner.cli.{found.name}")
         if hasattr(module, "HELP"):
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _fail(describe_os_error(error))
     except ModuleNotFoundError as error:
         if error.name not in EXTRA_OF_MODULE:
             raise

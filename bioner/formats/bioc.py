@@ -87,7 +87,7 @@ def _doc_id(node: Node) -> Any:
 
 
 def _add_annotation(annotated: AnnotatedDocument, annotation: Node, shift: int, position: int) -> None:
-    infons, locations = annotation.get("infons") or {}, annotation.get("locations") or ()
+    infons, locations = annotation.get("infons") or {}, annotation.get("locations") or []
     if len(locations) != 1:
         fault = f"{annotation.get('text')!r} has {len(locations)} locations, not one"
         annotated.rejected.append(Rejected(position, f"document {annotated.document.doc_id}: {fault}"))
@@ -103,9 +103,10 @@ def document_node(annotated: AnnotatedDocument) -> Node:
     """A mention that runs from one passage into the next belongs to the document as a whole."""
     text = annotated.document.text
     remaining = [_annotation_node(number, mention) for number, mention in enumerate(annotated.mentions, start=1)]
-    passages, crossing, taken = [], [], 0
+    crossing: list[Node] = []
+    passages, taken = [], 0
     for kind, label, start, end in annotated.document.passages:
-        inside = []
+        inside: list[Node] = []
         while taken < len(remaining) and (mention := annotated.mentions[taken]).start_char < end:
             (inside if start <= mention.start_char and mention.end_char <= end else crossing).append(remaining[taken])
             taken += 1

@@ -3,8 +3,9 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO
 
 from bioner.errors import BadInput, BionerError
 from bioner.formats import names
@@ -13,6 +14,8 @@ from bioner.formats.reading import FileReader, ReadOptions
 from bioner.schema import AnnotatedDocument, Rejected
 
 log = logging.getLogger(__name__)
+
+NO_ANNOTATIONS = "it has text but no annotations; see docs/formats.md for the formats read"
 
 
 @dataclass
@@ -41,7 +44,7 @@ def load_corpus(paths: Iterable[Path], labels: Mapping[str, str] | None = None) 
             doc_id, text = record.document.doc_id, record.document.text
             if doc_id not in texts:
                 texts[doc_id] = text
-                corpus.documents.append(AnnotatedDocument(record.document, relabelled(record.mentions, labels or {})))
+                corpus.documents.append(replace(record, mentions=relabelled(record.mentions, labels or {})))
             elif texts[doc_id] != text:
                 raise BionerError(f"{source}: two different documents have the id {doc_id}; give each its own")
         if not found:
@@ -58,15 +61,21 @@ def _files(path: Path) -> list[Path]:
     return [file for file in inside if not names.is_plainly_not_input(str(file), text_files=False)]
 
 
+def _open(path: str) -> IO[bytes]:
+    return Path(path).open("rb")
+
+
 def _records(path: Path, named: bool) -> Iterator[tuple[str, AnnotatedDocument | Rejected]]:
     source = str(path)
     with path.open("rb") as stream:
-        reader = FileReader(os.fstat(stream.fileno()).st_size, ReadOptions(), lambda other: Path(other).open("rb"))
+        reader = FileReader(os.fstat(stream.fileno()).st_size, ReadOptions(), _open)
         try:
             for source, _, records in reader.parts(stream, str(path), named):
                 for record in records:
                     if not isinstance(record, AnnotatedDocument | Rejected):
-                        raise BadInput("it has text but no annotations; see docs/formats.md for the formats read")
+                        raise BadInput(NO_ANNOTATIONS)
+                    if isinstance(record, AnnotatedDocument) and not record.has_text:
+                        raise BadInput("it has mentions but no text; import it into a store, and use that set")
                     yield source, record
         except BadInput as error:
             raise BionerError(f"{source}: {error}") from error

@@ -3,7 +3,7 @@
 import re
 
 from bioner.errors import BadInput
-from bioner.formats import bioc_xml, conll, delimited, iexml, jats, one_file, pubmed, pubtator
+from bioner.formats import bioc_xml, conll, delimited, jats, one_file, pubmed, pubtator
 from bioner.formats.rows import Columns
 from bioner.formats.xml_records import root_name
 
@@ -20,7 +20,7 @@ def xml_format(head: bytes) -> str | None:
     if not _XML_START.match(head):
         return None
     root = root_name(head)
-    if root in iexml.ROOTS or (root in pubmed.ROOTS and _INLINE_ANNOTATION.search(head)):
+    if root in pubmed.ROOTS and _INLINE_ANNOTATION.search(head):
         return "iexml"
     for name, roots in (("pubmed", pubmed.ROOTS), ("jats", jats.ROOTS), ("bioc-xml", bioc_xml.ROOTS)):
         if root in roots:

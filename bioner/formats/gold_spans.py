@@ -24,8 +24,8 @@ def add_span(
     except (TypeError, ValueError):
         fault = f"the offsets {offsets} or the confidence of {claimed!r} are not numbers"
     else:
-        found = text[start:end]
-        if not 0 <= start < end <= len(text):
+        found = text[start:end] if annotated.has_text else claimed or ""
+        if not 0 <= start < end or not found or (annotated.has_text and end > len(text)):
             fault = f"the span {start}-{end} of {claimed!r} is empty or outside the text of {len(text)} characters"
         elif claimed is not None and found.split() != claimed.split():
             fault = f"the text at {start}-{end} is {found[:80]!r}, not {claimed[:80]!r}"
@@ -37,3 +37,8 @@ def add_span(
             annotated.mentions.append(Mention(start, end, found, label, confidence, tuple(concept_ids), tuple(voters)))
             return
     annotated.rejected.append(Rejected(position, f"document {doc_id}: {fault}"))
+
+
+def strings_of(field: Any) -> list[str]:
+    """A field that holds nothing, one value or a list."""
+    return [str(item) for item in (field if isinstance(field, list) else [field]) if item is not None]

@@ -14,9 +14,9 @@ ROOTS = frozenset({"article", "pmc-articleset", "OAI-PMH"})
 # fmt: off
 _BLOCKS: dict[str, str | None] = {
     **dict.fromkeys([
-        "ack", "app", "app-group", "attrib", "bio", "code", "def-head", "def-item", "def-list", "disp-quote",
+        "ack", "app", "app-group", "array", "attrib", "bio", "code", "def-head", "def-item", "def-list", "disp-quote",
         "fn-group", "glossary", "list", "list-item", "notes", "p", "preformat", "sec", "speech", "statement",
-        "subtitle", "table", "tbody", "term-head", "tfoot", "thead", "title", "tr", "verse-group", "verse-line", "array",
+        "subtitle", "table", "tbody", "term-head", "tfoot", "thead", "title", "tr", "verse-group", "verse-line",
     ]),
     "td": "table_cell", "th": "table_cell", "caption": "caption", "table-wrap-foot": "footnote",
 }

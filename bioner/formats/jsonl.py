@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from bioner.formats.gold_spans import add_span
+from bioner.formats.gold_spans import add_span, strings_of
 from bioner.formats.rows import Columns, document_of
 from bioner.formats.streams import numbered_lines
 from bioner.schema import AnnotatedDocument, Mention, Passage, Record, Rejected
@@ -48,7 +48,7 @@ def _record(number: int, row: dict[str, Any], id_key: str, text_key: str) -> Rec
     for entry in row["mentions"]:
         try:
             offsets = (entry["start_char"], entry["end_char"])
-            ids, voters = (map(str, entry.get(key) or ()) for key in ("concept_ids", "voters"))
+            ids, voters = (strings_of(entry.get(key)) for key in ("concept_ids", "voters"))
             claimed, label = entry.get("mention"), str(entry["entity_type"])
             add_span(annotated, number, offsets, claimed, label, ids, entry.get("confidence"), voters)
         except (KeyError, TypeError, AttributeError):

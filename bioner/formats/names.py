@@ -21,6 +21,8 @@ _PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
 
 # Joins an archive's path to a member's name.
 MEMBER_MARK = "!/"
+# Written by `download`: the files that make up a whole baseline.
+BASELINE_MANIFEST = "baseline-manifest.json"
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:

@@ -2,17 +2,18 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
-from typing import IO
+from typing import IO, TypeAlias
 
 from lxml import etree
 
 from bioner.errors import BadInput
 from bioner.formats import limits
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _CHUNK_BYTES = 1 << 16
 # Without `huge_tree`, libxml2 itself limits nesting (256), a text node (10 MB) and the expansion of entities.
+# Never add `collect_ids=False`: as a side effect it makes libxml2 load the DTD.
 _SAFE = {"resolve_entities": "internal", "load_dtd": False, "no_network": True, "huge_tree": False}
 
 
@@ -21,7 +22,7 @@ def xml_records(stream: IO[bytes], tags: Sequence[str], inside: Sequence[str] = 
 
     It is freed, with all before it, when the next is asked for.
     """
-    parser = etree.XMLPullParser(["end"], tag=tags, remove_comments=True, remove_pis=True, collect_ids=False, **_SAFE)
+    parser = etree.XMLPullParser(["end"], tag=tags, remove_comments=True, remove_pis=True, **_SAFE)
     size = markup = 0
     chunk = _from_first_tag(stream.read(_CHUNK_BYTES))
     while True:

@@ -9,8 +9,14 @@ from bioner.errors import BionerError
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled")
 SETTINGS_FILE = "settings.json"
+WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "model-card.md"
 LSTM_CRF, FEATURE_CRF = "lstm-crf", "feature-crf"
+
+
+def find_model(path: Path | None) -> Path:
+    """No path, or the word "bundled" where there is no such folder, means the bundled model."""
+    return BUNDLED if path is None or (path.name == BUNDLED.name and not path.exists()) else path
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

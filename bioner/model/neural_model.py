@@ -9,11 +9,10 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from bioner.errors import BionerError
-from bioner.model.folder import LSTM_CRF, damaged, read_settings, write_settings
+from bioner.model.folder import LSTM_CRF, WEIGHTS_FILE, damaged, read_settings, write_settings
 from bioner.model.network import Network
 from bioner.model.settings import Head, NetworkSettings
 
-WEIGHTS_FILE = "weights.safetensors"
 VOCABULARY_FILE = "vocabulary.txt"
 VECTORS = "inputs.word_vectors"
 # The weights whose first axis counts heads.

@@ -14,6 +14,7 @@ from gensim.models import FastText, Word2Vec
 
 from bioner.errors import BionerError
 from bioner.model.vocabulary import vector_form
+from bioner.text.spelling import plain_spelling
 from bioner.text.tokens import tokenise
 
 log = logging.getLogger(__name__)
@@ -78,7 +79,7 @@ def _write_shuffled(texts: Iterable[str], corpus: Path, seed: int) -> None:
 def _word_lines(texts: list[str]) -> str:
     tokens = tokenise(texts)
     types, distinct = tokens.word_types
-    words = np.array([vector_form(word) for word in distinct], object)[types].tolist()
+    words = np.array([vector_form(plain_spelling(word)) for word in distinct], object)[types].tolist()
     bounds = np.searchsorted(tokens.word_starts, tokens.text_starts).tolist()
     return "".join(
         " ".join(words[start : min(start + WORDS_PER_LINE, end)]) + "\n"

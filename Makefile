@@ -1,0 +1,56 @@
+PYTHON ?= python3
+# The public corpora, lexicons and text that the bundled model and the benchmarks are made from.
+DATA ?= ../shared/data
+INPUT ?= examples/invented-abstracts.xml
+STORE ?= $(if $(filter file,$(origin INPUT)),out/example,out/store)
+export DATA INPUT STORE
+
+BIN := .venv/bin
+WITH_JAVA := JAVA_HOME="$$(scripts/find-java)" && export JAVA_HOME &&
+
+.PHONY: install run test lint corpora model accuracy bench bench-scale
+
+install: .venv/.installed
+
+.venv/.installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+run: install
+	@$(WITH_JAVA) $(BIN)/bioner run "$$INPUT" --store "$$STORE"
+	@$(BIN)/bioner show --store "$$STORE"
+
+test: install
+	$(WITH_JAVA) $(BIN)/pytest -q
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+corpora: build/corpora/test-ids.txt
+
+build/corpora/test-ids.txt: | install
+	$(BIN)/python -m benchmarks.corpora.convert "$$DATA" build
+
+build/vectors.bin: | corpora
+	$(BIN)/bioner embed "$$DATA/text" --exclude-ids build/corpora/test-ids.txt --out $@
+
+build/models/%/settings.json: | build/vectors.bin
+	$(BIN)/bioner train conf/recipes/$*.toml --out $(@D)
+
+model: build/models/bundled/settings.json
+	cp build/models/bundled/* bioner/model/bundled/
+
+# The peers pin other versions than bioner's, so they get an environment of their own.
+build/peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet --requirement $<
+	touch $@
+
+bench: install build/peers/.installed
+	$(WITH_JAVA) $(BIN)/python -m benchmarks.speed "$$DATA" --peers build/peers/bin/python
+
+bench-scale: install
+	$(WITH_JAVA) $(BIN)/python -m benchmarks.scale

@@ -1,0 +1,114 @@
+"""Tag the documents of a store that this annotator has not tagged yet, and link mentions to concept ids."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bioner.cli.options import add_store_options, open_writer, typed_file
+from bioner.errors import UsageError
+
+if TYPE_CHECKING:
+    from bioner.annotators.interface import PackedAnnotator
+    from bioner.pipeline.writer import Writer
+
+HELP = "tag a store's documents with a model or with lexicons"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_options(parser)
+    add_annotator_options(parser)
+
+
+def add_annotator_options(parser: argparse.ArgumentParser) -> None:
+    typed_files: dict[str, Any] = {
+        "type": typed_file,
+        "action": "extend",
+        "nargs": "+",
+        "default": [],
+        "metavar": "TYPE=FILE",
+    }
+    method = parser.add_mutually_exclusive_group()
+    method.add_argument("--model", type=Path, metavar="DIR", help="a model folder (default: the bundled model)")
+    method.add_argument("--lexicon", **typed_files, help="find the names of these lexicons, with no model")
+    parser.add_argument("--link", **typed_files, help="give mentions of these types the ids of these lexicons")
+    parser.add_argument("--annotator", metavar="NAME", help="default: bioner, dictionary, or the model folder's name")
+    parser.add_argument("--replace", action="store_true", help="discard what is under that name, and start anew")
+    parser.add_argument("--heads", metavar="CORPUS", help="follow the guidelines of one of the model's corpora")
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: the GPU that Spark assigns, else the CPU)")
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16"], default="auto")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_writer(arguments) as writer:
+        Steps(arguments, writer).run()
+    report(writer)
+    return 0
+
+
+class Steps:
+    """Tagging and linking. Making it reads the model and lexicons and checks the name, before any long work."""
+
+    def __init__(self, arguments: argparse.Namespace, writer: "Writer") -> None:
+        from bioner.annotators.linker import PackedLinker
+        from bioner.pipeline.annotate import description_of
+        from bioner.store.annotation_sets import AnnotationSet
+
+        self._arguments, self._writer = arguments, writer
+        self._name = arguments.annotator or _default_name(arguments)
+        self._linker = PackedLinker.read(arguments.link) if arguments.link else None
+        names_a_method = arguments.model or arguments.lexicon or arguments.heads or arguments.replace
+        exists = AnnotationSet(writer.store, self._name).description() is not None
+        # With --link alone, an existing set of any origin is linked as it is.
+        only_links = self._linker and exists and not names_a_method and self._name != "bioner"
+        self._annotator = None if only_links else _annotator(arguments)
+        if self._annotator:
+            writer.check_set(self._name, description_of(self._annotator), arguments.replace)
+
+    def run(self) -> None:
+        from bioner.pipeline.annotate import annotate
+        from bioner.pipeline.link import link
+
+        if self._annotator:
+            annotate(self._writer, self._name, self._annotator, self._arguments.device, self._arguments.replace)
+        if self._linker:
+            link(self._writer, self._name, self._linker)
+
+
+def report(writer: "Writer") -> None:
+    from bioner.store.layout import set_folder
+
+    if (tagged := writer.summary.get("annotate")) and tagged["shards"]["tagged"]:
+        by_type = " + ".join(f"{count:,} {name}" for name, count in tagged["mentions_by_type"].items())
+        devices = ", ".join(tagged["documents_by_device"])
+        print(
+            f"Tagged     {tagged['documents']:,} documents on {devices}, {tagged['documents_per_second']:,.0f} a second"
+        )
+        print(f"Mentions   {tagged['mentions']:,} = {by_type or 0}")
+    elif tagged:
+        print("Nothing new to tag.")
+    if linked := writer.summary.get("link"):
+        print(
+            f"Linked     {linked['linked']:,} of {linked['mentions']:,} mentions"
+            if linked["shards"]
+            else "Nothing new to link."
+        )
+    print(f"Parquet    {writer.store.path(set_folder((tagged or linked or {})['annotator']))}")
+
+
+def _default_name(arguments: argparse.Namespace) -> str:
+    if arguments.model:
+        return arguments.model.resolve().name
+    return "dictionary" if arguments.lexicon else "bioner"
+
+
+def _annotator(arguments: argparse.Namespace) -> "PackedAnnotator":
+    if arguments.lexicon:
+        from bioner.annotators.dictionary import PackedDictionary
+
+        if arguments.heads:
+            raise UsageError("--heads chooses among a model's heads, and a lexicon has none")
+        return PackedDictionary.read(arguments.lexicon)
+
+    from bioner.annotators.models import pack_model
+
+    return pack_model(arguments.model, arguments.heads, arguments.precision)

@@ -1,0 +1,50 @@
+"""Print a few tagged sentences of a store, with no Spark."""
+
+import argparse
+import itertools
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bioner.cli.options import add_store_options, positive_integer, store_of
+
+if TYPE_CHECKING:
+    from bioner.schema import Mention
+    from bioner.store.annotation_sets import AnnotationSet
+
+HELP = "print a few tagged sentences of a store"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_options(parser)
+    parser.add_argument("--annotator", default="bioner", metavar="NAME", help="default: %(default)s")
+    parser.add_argument("--sentences", type=positive_integer, default=5, metavar="N", help="default: %(default)s")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bioner.formats.terminal import for_terminal
+    from bioner.pipeline.writer import reading
+    from bioner.store.annotation_sets import AnnotationSet
+
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    with reading(store_of(arguments)) as store:
+        found = _sentences(AnnotationSet(store, arguments.annotator).required())
+        for text, mentions in itertools.islice(found, arguments.sentences):
+            print(f"\n{for_terminal(text, mentions, colour)}")
+    return 0
+
+
+def _sentences(annotation_set: "AnnotationSet") -> Iterator[tuple[str, list["Mention"]]]:
+    """The first one with a mention in each document."""
+    from bioner.pipeline.opinions import judged_documents, read_files, read_texts
+    from bioner.schema import mentions_within
+    from bioner.text.sentences import sentence_spans
+
+    store, name = annotation_set.store, annotation_set.name
+    for shard in store.shards(annotation_set.folder):
+        for document, said in judged_documents(read_texts(store, shard), read_files(store, shard, [name])):
+            for start, end in sentence_spans(document.text, document.passage_starts) if said else ():
+                if mentions := mentions_within(said[name].mentions, start, end):
+                    yield document.text[start:end], mentions
+                    break

@@ -1,0 +1,33 @@
+"""Train a model by a recipe. If it is interrupted, the same command resumes after the last finished epoch."""
+
+import argparse
+from pathlib import Path
+
+from bioner.cli.options import log_progress
+
+HELP = "train a model by a recipe"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recipe", type=Path, metavar="CONFIG.toml")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the model folder to write")
+    parser.add_argument("--device", default="cpu", help="cpu (default), cuda or cuda:N")
+    parser.add_argument(
+        "--score-on", choices=["test", "dev"], default="test", help="use dev while you are still choosing settings"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bioner.settings_files import load_settings
+    from bioner.training.recipe import Recipe
+
+    recipe = load_settings(arguments.recipe, Recipe)
+
+    from bioner.training.run import train
+
+    log_progress()
+    for name, tally in train(recipe, arguments.out, arguments.device, arguments.score_on).items():
+        by_type = ", ".join(f"{entity_type} {100 * counts.score.f1:.1f}" for entity_type, counts in tally.types.items())
+        print(f"{name} {arguments.score_on}: F1 {100 * tally.micro().f1:.1f} ({by_type})")
+    print(f"The model is in {arguments.out}")
+    return 0

@@ -1,0 +1,1 @@
+"""The work of each command on a store, as tasks over shards that an engine runs."""

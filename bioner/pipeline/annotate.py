@@ -1,0 +1,159 @@
+"""Tag every document that an annotator has not seen yet."""
+
+import itertools
+import os
+import socket
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.annotators.interface import PackedAnnotator
+from bioner.annotators.loaded import load_once
+from bioner.pipeline.engine import Messages, Resources, Shared
+from bioner.pipeline.opinions import read_texts
+from bioner.pipeline.writer import Writer
+from bioner.schema import ANNOTATIONS
+from bioner.store.annotation_sets import (
+    AnnotationFile,
+    AnnotationSet,
+    Description,
+    Provenance,
+    annotation_rows,
+    rows_without,
+)
+from bioner.store.layout import DOCUMENTS, concurrently, shard_file
+from bioner.store.rows import packed, passage_starts_of, unpacked
+
+# A shard is tagged in slices that depend on its text alone, so that sharing it between tasks changes no result.
+SLICE_CHARACTERS = 1_900_000
+LEAST_SLICES = 8
+
+
+@dataclass(frozen=True)
+class _Tagging:
+    annotation_set: AnnotationSet
+    annotator: Shared[PackedAnnotator]
+    fingerprint: str
+    entity_types: tuple[str, ...]
+    device: str | None
+    resources: Callable[[], Resources]
+
+    def tag_whole(self, shard: str) -> Counter[tuple[str, str]]:
+        rows, counts = self._tag(shard, part=0, parts=1)
+        self._write(shard, rows)
+        return counts
+
+    def tag_part(self, task: tuple[str, int, int]) -> Messages:
+        rows, counts = self._tag(*task)
+        yield task[0], (task[1], packed(rows), counts)
+
+    def join_parts(self, shard: str, parts: list[tuple[int, bytes, Counter[tuple[str, str]]]]) -> Messages:
+        self._write(shard, unpacked(rows for _, rows, _ in sorted(parts)))
+        yield shard, sum((counts for *_, counts in parts), Counter())
+
+    def _tag(self, shard: str, part: int, parts: int) -> tuple[pa.Table, Counter[tuple[str, str]]]:
+        documents = read_texts(self.annotation_set.store, shard)
+        if earlier := self.annotation_set.read(shard):
+            covered = earlier.provenance.covered_among(documents["doc_id"].to_pylist())
+            documents = rows_without(documents, frozenset.intersection(*covered.values()))
+        resources = self.resources()
+        device = resources.device(self.device)
+        bounds = _slices(documents)
+        mine = bounds[part * (len(bounds) - 1) // parts : (part + 1) * (len(bounds) - 1) // parts + 1]
+        tables, counts = [ANNOTATIONS.empty_table()], Counter[tuple[str, str]]()
+        for start, end in itertools.pairwise(mine):
+            annotator, is_fresh = load_once(
+                (self.fingerprint, device), lambda: self.annotator.value.load(device, resources.threads)
+            )
+            piece = documents[start:end]
+            found = annotator.annotate(piece["text"].to_pylist(), passage_starts_of(piece))
+            tables.append(annotation_rows(found, piece["doc_id"]))
+            counts["loads", f"{socket.gethostname()}:{os.getpid()}"] += is_fresh
+            counts["workers", f"{socket.gethostname()}:{os.getpid()}"] += 1
+            counts["devices", device] += len(piece)
+            counts["threads", str(resources.threads)] += 1
+            for entry in pc.value_counts(found["entity_type"]).to_pylist():
+                counts["mentions", entry["values"]] += entry["counts"]
+        return pa.concat_tables(tables), counts
+
+    def _write(self, shard: str, rows: pa.Table) -> None:
+        earlier = self.annotation_set.read(shard)
+        if earlier and earlier.provenance.is_complete:
+            return  # another attempt at this task has finished
+        table = pa.concat_tables([earlier.table, rows]) if earlier else rows
+        provenance = Provenance(self.fingerprint, dict.fromkeys(self.entity_types))
+        self.annotation_set.write(shard, AnnotationFile(table, provenance))
+
+
+def description_of(annotator: PackedAnnotator) -> Description:
+    return Description("tagged", annotator.fingerprint, {"entity_types": annotator.entity_types})
+
+
+def annotate(
+    writer: Writer, name: str, annotator: PackedAnnotator, device: str | None = None, replace: bool = False
+) -> dict[str, Any]:
+    started, engine, store = time.monotonic(), writer.engine, writer.store
+    annotation_set = writer.claim_set(name, description_of(annotator), replace)
+    done = {shard for shard, provenance in annotation_set.provenances().items() if provenance.is_complete}
+    due = _largest_first(writer, [shard for shard in store.shards() if shard not in done])
+
+    counts: Counter[tuple[str, str]] = Counter()
+    if due:
+        writer.about_to_change()
+        shared = engine.share(annotator)
+        tagging = _Tagging(
+            annotation_set, shared, annotator.fingerprint, annotator.entity_types, device, engine.task_resources
+        )
+        if len(due) >= 2 * engine.cores or engine.cores == 1:
+            results = engine.map("tagging", tagging.tag_whole, due)
+        else:
+            # Too few shards to keep every core busy: several tasks share each.
+            parts = -(-2 * engine.cores // len(due))
+            tasks = [(shard, part, parts) for shard in due for part in range(parts)]
+            joined = engine.exchange(
+                "tagging", tagging.tag_part, tasks, tagging.join_parts, width=min(len(due), engine.cores)
+            )
+            results = [result for _, result in joined]
+        counts = sum(results, counts)
+
+    def section(kind: str) -> dict[str, int]:
+        return {key: count for (counted, key), count in sorted(counts.items()) if counted == kind}
+
+    seconds, documents = time.monotonic() - started, sum(section("devices").values())
+    writer.summary["annotate"] = summary = {
+        "annotator": name,
+        "fingerprint": annotator.fingerprint,
+        "shards": {"tagged": len(due), "already_done": len(done)},
+        "documents": documents,
+        "mentions": sum(section("mentions").values()),
+        "mentions_by_type": section("mentions"),
+        "documents_by_device": section("devices"),
+        "workers": len(section("workers")),
+        "model_loads": sum(section("loads").values()),
+        "threads_per_task": sorted(map(int, section("threads"))),
+        "seconds": round(seconds, 2),
+        "documents_per_second": round(documents / seconds, 1),
+    }
+    return summary
+
+
+def _slices(documents: pa.Table) -> list[int]:
+    ends = np.cumsum(pc.binary_length(documents["text"]).to_numpy() + 1)
+    if not len(ends):
+        return [0]
+    slices = max(-(-int(ends[-1]) // SLICE_CHARACTERS), LEAST_SLICES)
+    return np.unique([0, *np.searchsorted(ends, np.arange(1, slices + 1) * ends[-1] // slices, side="right")]).tolist()
+
+
+def _largest_first(writer: Writer, shards: Sequence[str]) -> list[str]:
+    """So that no core is left with a large shard when the others have finished."""
+    store = writer.store
+    entries = concurrently(lambda shard: store.files.entry(store.path(shard_file(DOCUMENTS, shard))), shards)
+    sizes = {shard: entry.size for shard, entry in zip(shards, entries, strict=True) if entry}
+    return sorted(sizes, key=lambda shard: -sizes[shard])

@@ -1,0 +1,80 @@
+"""Score a store's annotation sets against gold, or against another set."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from bioner.errors import BionerError
+from bioner.pipeline import opinions
+from bioner.pipeline.engine import Engine, Messages, Shared
+from bioner.scoring.against_gold import Gold, evaluate_against, evaluation_of
+from bioner.scoring.matching import Criterion
+from bioner.scoring.tally import Tally
+from bioner.store.annotation_sets import AnnotationSet
+from bioner.store.layout import Store
+
+_Pair = tuple[str, str]
+
+
+def against_gold(engine: Engine, store: Store, names: Sequence[str], gold: Gold, match: str) -> dict[str, Any]:
+    for name in names:
+        AnnotationSet(store, name).required()
+    judged = opinions.fetch(engine, store, names, [annotated.document.doc_id for annotated in gold.corpus.documents])
+    return evaluate_against(gold, judged, names, _criterion(engine, store, match))
+
+
+def against_set(
+    engine: Engine, store: Store, names: Sequence[str], reference: str, match: str, entity_types: Sequence[str] = ()
+) -> dict[str, Any]:
+    """With the agreement of every pair among these sets and, for a silver standard, those that it was made from."""
+    descriptions = [AnnotationSet(store, name).required().description() for name in (*names, reference)]
+    sources = descriptions[-1].settings.get("from", []) if descriptions[-1] else []
+    everyone = list(dict.fromkeys([*names, *(source for source in sources if source in store.annotators()), reference]))
+    criterion = _criterion(engine, store, match)
+    # Only a nested match depends on which side is the reference.
+    pairs = list((itertools.permutations if match == "nested" else itertools.combinations)(everyone, 2))
+    pairs = list(dict.fromkeys([*((name, reference) for name in names), *pairs]))
+    send = partial(_tally_shards, store, pairs, engine.share(criterion), entity_types)
+    groups = opinions.shard_groups(engine, store.shards())
+    tallies = dict(engine.exchange("scoring", send, groups, _add_tallies, width=min(len(pairs), engine.cores)))
+    if idle := [name for name in names if (name, reference) not in tallies]:
+        raise BionerError(f"{store.root}: {idle[0]} and {reference} have no document and type in common")
+
+    def f1(one: str, other: str) -> float | None:
+        tally = tallies.get((one, other)) or tallies.get((other, one))
+        return tally.micro().f1 if tally else None
+
+    scored = {name: tallies[name, reference] for name in names}
+    counts = {"documents": max(tally.documents for tally in scored.values())}
+    agreement = {one: {other: f1(one, other) for other in everyone if other != one} for one in everyone}
+    return evaluation_of(reference, criterion, counts, scored) | {"agreement": agreement}
+
+
+def _criterion(engine: Engine, store: Store, match: str) -> Criterion:
+    return Criterion(match, opinions.corpus_frequencies(engine, store) if match == "cos98" else None)
+
+
+def _tally_shards(
+    store: Store, pairs: Sequence[_Pair], criterion: Shared[Criterion], only: Sequence[str], shards: Sequence[str]
+) -> Messages:
+    tallies = {pair: Tally() for pair in pairs}
+    for shard in shards:
+        files = opinions.read_files(store, shard, list({name for pair in pairs for name in pair}))
+        for document, said in opinions.judged_documents(opinions.read_texts(store, shard), files):
+            for (one, other), tally in tallies.items():
+                if one in said and other in said:
+                    shared = set(said[one].entity_types).intersection(
+                        said[other].entity_types, only or said[one].entity_types
+                    )
+                    if shared:
+                        tally.add_document(
+                            document.doc_id, shared, said[one].mentions, said[other].mentions, criterion.value
+                        )
+    return ((pair, tally) for pair, tally in tallies.items() if tally.documents)
+
+
+def _add_tallies(pair: _Pair, tallies: list[Tally]) -> Messages:
+    for tally in tallies[1:]:
+        tallies[0].add(tally)
+    yield pair, tallies[0]

@@ -1,0 +1,102 @@
+"""Read documents together with what several annotators say of them."""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+import pyarrow as pa
+
+from bioner.pipeline.engine import Engine, Messages, Shared, in_groups
+from bioner.scoring.against_gold import Judged, Opinion
+from bioner.scoring.idf import DocumentFrequencies
+from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, rows_among
+from bioner.store.layout import DOCUMENTS, Store, shard_file
+from bioner.store.rows import documents_of, mentions_by_document
+
+_SHARDS_PER_TASK = 8
+
+
+def read_files(store: Store, shard: str, names: Sequence[str]) -> dict[str, AnnotationFile]:
+    return {name: file for name in names if (file := AnnotationSet(store, name).read(shard))}
+
+
+def read_texts(store: Store, shard: str) -> pa.Table:
+    return store.read_table(shard_file(DOCUMENTS, shard), ["doc_id", "text", "passages"])
+
+
+def judged_documents(documents: pa.Table, files: Mapping[str, AnnotationFile]) -> Iterator[Judged]:
+    """An annotator has an opinion of a document only if it looked at it."""
+    doc_ids = documents["doc_id"].to_pylist()
+    mentions = {name: mentions_by_document(rows_among(file.table, doc_ids)) for name, file in files.items()}
+    for document in documents_of(documents):
+        covered = {name: file.provenance.types_covering(document.doc_id) for name, file in files.items()}
+        yield Judged(
+            document,
+            {name: Opinion(types, mentions[name][document.doc_id]) for name, types in covered.items() if types},
+        )
+
+
+def fetch(engine: Engine, store: Store, names: Sequence[str], doc_ids: Collection[str]) -> dict[str, Judged]:
+    """These documents, brought to the driver."""
+    return _collect(engine, store, names, partial(_listed, engine.share(frozenset(doc_ids))))
+
+
+def sample(engine: Engine, store: Store, names: Sequence[str], one_in: int) -> dict[str, Judged]:
+    """Chosen by id, so that the sample does not depend on how the store was built."""
+    return _collect(engine, store, names, partial(_sampled, one_in))
+
+
+def shard_groups(engine: Engine, shards: Sequence[str]) -> list[Sequence[str]]:
+    return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK))
+
+
+def corpus_frequencies(engine: Engine, store: Store) -> DocumentFrequencies:
+    """Terms of one document alone are left out, as that is what an unlisted term counts as."""
+    groups = shard_groups(engine, store.shards())
+    buckets = max(len(groups) // _SHARDS_PER_TASK, 1)
+    total = DocumentFrequencies()
+    for _, part in engine.exchange(
+        "counting", partial(_count_terms, store, buckets), groups, _add_counts, width=buckets
+    ):
+        total.documents += part.documents
+        total.counts.update(part.counts)
+    return total
+
+
+def _collect(engine: Engine, store: Store, names: Sequence[str], wanted: Callable[[str], bool]) -> dict[str, Judged]:
+    found = engine.map("fetching", partial(_select, store, names, wanted), shard_groups(engine, store.shards()))
+    return {entry.document.doc_id: entry for entries in found for entry in entries}
+
+
+def _select(store: Store, names: Sequence[str], wanted: Callable[[str], bool], shards: Sequence[str]) -> list[Judged]:
+    found: list[Judged] = []
+    for shard in shards:
+        documents = read_texts(store, shard)
+        if doc_ids := list(filter(wanted, documents["doc_id"].to_pylist())):
+            found += judged_documents(rows_among(documents, doc_ids), read_files(store, shard, names))
+    return found
+
+
+def _listed(doc_ids: Shared[frozenset[str]], doc_id: str) -> bool:
+    return doc_id in doc_ids.value
+
+
+def _sampled(one_in: int, doc_id: str) -> bool:
+    return zlib.crc32(doc_id.encode()) % one_in == 0
+
+
+def _count_terms(store: Store, buckets: int, shards: Sequence[str]) -> Messages:
+    counted = DocumentFrequencies.of(text for shard in shards for text in read_texts(store, shard)["text"].to_pylist())
+    parts = [DocumentFrequencies(counted.documents if bucket == 0 else 0) for bucket in range(buckets)]
+    for term, count in counted.counts.items():
+        parts[zlib.crc32(term.encode()) % buckets].counts[term] = count
+    return enumerate(parts)
+
+
+def _add_counts(bucket: int, parts: list[DocumentFrequencies]) -> Messages:
+    counts: Counter[str] = Counter()
+    for part in parts:
+        counts.update(part.counts)
+    common = Counter({term: count for term, count in counts.items() if count > 1})
+    yield bucket, DocumentFrequencies(sum(part.documents for part in parts), common)

@@ -1,0 +1,1 @@
+"""Methods that merge several annotators into a silver standard."""

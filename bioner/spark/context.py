@@ -1,0 +1,93 @@
+"""Start Spark quietly: the one that spark-submit has set up, or else an embedded local one."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from bioner.errors import BionerError, UsageError
+
+LEAST_JAVA = 17
+_LOCAL_SETTINGS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    # The JVM only schedules. Its optimising compiler and parallel collector would take cores from the workers.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.memory": "2g",
+}
+
+
+def is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def start_context(name: str, cores: int | None) -> Any:
+    from pyspark import SparkConf, SparkContext
+    from pyspark.errors import PySparkRuntimeError
+
+    if is_submitted():
+        SparkContext._ensure_initialized()
+        settings = SparkConf()
+    else:
+        _check_java()
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
+        settings = SparkConf().setMaster(f"local[{cores or '*'}]").setAll(list(_LOCAL_SETTINGS.items()))
+        with _errors_to_file() as log:
+            try:
+                SparkContext._ensure_initialized(conf=settings)
+            except PySparkRuntimeError as error:
+                log.seek(0)
+                raise BionerError(
+                    f"Spark's Java process did not start: {log.read(500).decode(errors='replace')}"
+                ) from error
+    settings.setIfMissing("spark.log.level", "OFF").setIfMissing("spark.ui.showConsoleProgress", "false")
+    if re.match(r"local(\[|$)", settings.get("spark.master") or "") and settings.contains(
+        "spark.task.resource.gpu.amount"
+    ):
+        raise UsageError(
+            "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
+        )
+    _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
+    return SparkContext(appName=name, conf=settings)
+
+
+def _set_log_level(jvm: Any, level: str) -> None:
+    """Spark applies `spark.log.level` itself, but only after it has logged its start."""
+    log4j = jvm.org.apache.logging.log4j
+    jvm.org.apache.spark.deploy.SparkHadoopUtil.get().log()  # makes Spark set up logging now, not over what follows
+    log4j.core.config.Configurator.setRootLevel(log4j.Level.toLevel(level))
+
+
+def _check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(Path(home, "bin", "java") if home else "java")
+    said = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr if java else ""
+    version = re.search(r'version "(\d+)', said)
+    if not version or int(version[1]) < LEAST_JAVA:
+        where = f"JAVA_HOME ({home})" if home else "the PATH"
+        raise BionerError(
+            f"Spark needs Java {LEAST_JAVA} or later, and {where} has none; "
+            "install it, for example with: sudo apt-get install default-jre-headless"
+        )
+
+
+@contextmanager
+def _errors_to_file() -> Iterator[IO[bytes]]:
+    """A process started in here keeps the file as its standard error. The JVM prints notices that no setting stops."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    with tempfile.TemporaryFile() as log:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield log
+        finally:
+            os.dup2(original, 2)
+            os.close(original)

@@ -1,0 +1,171 @@
+"""Spark as the pipeline's engine. It schedules tasks over names; the Python workers move the data themselves."""
+
+import itertools
+import re
+import sys
+import threading
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from bioner.errors import BionerError, describe_os_error
+from bioner.pipeline.engine import Messages, Resources, Shared, Stage
+from bioner.spark.context import is_submitted, start_context
+from bioner.store.layout import STATE, Store
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Spark hands a worker's exception to the driver as text inside a Java stack trace.
+_FAILURE = re.compile(r"<<bioner: (.*?) :bioner>>", re.S)
+_CAUSE = re.compile(r"most recent failure: .*?\): (.*)|Job aborted due to stage failure: (.*)")
+
+
+class SparkEngine:
+    """Spark starts with the first task, so a run with nothing to do does not wait for it."""
+
+    def __init__(self, name: str, store: Store, cores: int | None = None) -> None:
+        self._name, self._store, self._cores = name, store, cores
+        self._jobs = itertools.count()
+
+    def __enter__(self) -> "SparkEngine":
+        if is_submitted():
+            self._context  # noqa: B018  # a cluster manager counts an application that never starts Spark as failed
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        if "_context" in vars(self):
+            with suppress(Exception):  # after Ctrl-C the JVM may be gone already
+                self._context.stop()
+
+    @cached_property
+    def _context(self) -> Any:
+        return start_context(f"bioner {self._name}", self._cores)
+
+    @property
+    def cores(self) -> int:
+        """The tasks that can run at once. A cluster's executors may not all have registered yet."""
+        return max(
+            self._context.defaultParallelism // max(int(float(self._context.getConf().get("spark.task.cpus", "1"))), 1),
+            1,
+        )
+
+    @property
+    def task_resources(self) -> Callable[[], Resources]:
+        return task_resources
+
+    def share(self, value: T) -> Shared[T]:
+        return self._context.broadcast(value)
+
+    def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        if not items:
+            return []
+        tasks = self._context.parallelize(items, len(items)).mapPartitions(
+            partial(_run, self._store, partial(map, task))
+        )
+        return self._collect(label, tasks, len(items))
+
+    def exchange(
+        self, label: str, send: Callable[[T], Messages], items: Sequence[T], *stages: Stage, width: int
+    ) -> list[tuple[Any, Any]]:
+        if not items:
+            return []
+        messages = self._context.parallelize(items, len(items))
+        messages = messages.mapPartitions(partial(_run, self._store, partial(_send_all, send)))
+        for stage in stages:
+            grouped = messages.groupByKey(width, _partition_of)
+            messages = grouped.mapPartitions(partial(_run, self._store, partial(_stage_all, stage)))
+        return self._collect(label, messages, len(items) + width * len(stages))
+
+    def _collect(self, label: str, tasks: Any, count: int) -> list[Any]:
+        from py4j.protocol import Py4JJavaError
+
+        group = f"{label}-{next(self._jobs)}"
+        self._context.setJobGroup(group, label)
+        try:
+            with _progress(self._context.statusTracker(), group, label, count):
+                return tasks.collect()
+        except Py4JJavaError as error:
+            raise BionerError(_cause(label, str(error))) from error
+
+
+def task_resources() -> Resources:
+    from pyspark import TaskContext
+
+    task = TaskContext.get()
+    assert task
+    gpus = task.resources().get("gpu")
+    return Resources(task.cpus(), gpus.addresses[0] if gpus else None)
+
+
+def _run(store: Store, work: Callable[[Iterable[Any]], Iterable[Any]], items: Iterable[Any]) -> Iterator[Any]:
+    try:
+        if not store.exists(STATE):
+            raise BionerError(
+                f"{store.root}: an executor cannot see this store; use a shared mount or an s3:// address"
+            )
+        yield from work(items)
+    except (BionerError, OSError) as error:
+        message = describe_os_error(error) if isinstance(error, OSError) else str(error)
+        raise RuntimeError("<<" + f"bioner: {message} :bioner" + ">>") from error
+
+
+def _send_all(send: Callable[[Any], Messages], items: Iterable[Any]) -> Messages:
+    return itertools.chain.from_iterable(map(send, items))
+
+
+def _stage_all(stage: Stage, groups: Iterable[tuple[Any, Iterable[Any]]]) -> Messages:
+    return itertools.chain.from_iterable(stage(key, list(values)) for key, values in groups)
+
+
+def _partition_of(key: Any) -> int:
+    return key if isinstance(key, int) else zlib.crc32(repr(key).encode())
+
+
+def _cause(label: str, trace: str) -> str:
+    if ours := _FAILURE.search(trace):
+        return ours[1]
+    if "No module named 'bioner'" in trace:
+        return "an executor's Python has no bioner; point PYSPARK_PYTHON at one that has (see docs/clusters.md)"
+    python_errors = re.findall(
+        r"^[\w.]+(?:Error|Exception): .*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
+    )
+    spark_cause = _CAUSE.search(trace)
+    cause = (
+        python_errors[-1]
+        if python_errors
+        else (spark_cause[1] or spark_cause[2])
+        if spark_cause
+        else trace.splitlines()[1]
+    )
+    return f"{label} failed on Spark ({cause[:300]}); run the same command again to resume"
+
+
+@contextmanager
+def _progress(tracker: Any, group: str, label: str, total: int) -> Iterator[None]:
+    finished = threading.Event()
+    # In a log file, a line a minute is enough.
+    bar = tqdm(
+        total=total, desc=f"{label:>11}", unit="task", mininterval=0.2 if sys.stderr.isatty() else 60, miniters=0
+    )
+
+    def follow() -> None:
+        with suppress(Exception):  # the job itself reports a Spark that has gone
+            while not finished.wait(0.5):
+                jobs = filter(None, map(tracker.getJobInfo, tracker.getJobIdsForGroup(group)))
+                stages = filter(None, (tracker.getStageInfo(stage) for job in jobs for stage in job.stageIds))
+                bar.update(min(sum(stage.numCompletedTasks for stage in stages), total) - bar.n)
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    with bar:
+        try:
+            yield
+        finally:
+            finished.set()
+            follower.join(timeout=2)
+        bar.update(total - bar.n)

@@ -1,0 +1,109 @@
+"""The network as it is trained: with dropout, heads that share weights, and the side task."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from bioner.model.network import Network
+from bioner.model.neural_model import HEAD_WEIGHTS, VECTORS, NeuralModel
+from bioner.model.settings import Head
+from bioner.model.token_types import TypeFeatures
+from bioner.model.vocabulary import UNKNOWN
+from bioner.training.gradients import TrainableBiLSTM, crf_loss
+from bioner.training.recipe import TrainingSettings
+
+
+class Batch(NamedTuple):
+    features: TypeFeatures  # of the batch's own types, then of the side task's
+    ids: np.ndarray  # [time, sentences] rows of `features`
+    lengths: np.ndarray  # [sentences]
+    tags: np.ndarray  # [time + 1, heads, sentences]
+    teaches: np.ndarray  # [heads, sentences]
+    answers: np.ndarray  # [side task's types, questions]
+
+
+class _AddDefaultHead(nn.Module):
+    """A corpus's own head is its type's default head plus a difference, so that it also trains the default one."""
+
+    mixing: Tensor
+
+    def __init__(self, heads: Sequence[Head]) -> None:
+        super().__init__()
+        mixing = [[other in (head, Head(head.entity_type)) for other in heads] for head in heads]
+        self.register_buffer("mixing", torch.tensor(mixing).float())
+
+    def forward(self, own: Tensor) -> Tensor:
+        return torch.tensordot(self.mixing, own, dims=1)
+
+    def right_inverse(self, total: Tensor) -> Tensor:
+        return torch.tensordot(self.mixing.inverse(), total, dims=1)
+
+
+class Learner(nn.Module):
+    def __init__(self, model: NeuralModel, settings: TrainingSettings, questions: int) -> None:
+        super().__init__()
+        self.settings, self._names = settings, list(model.weights)
+        self.network = Network(model.settings, model.weights[VECTORS], len(model.heads), TrainableBiLSTM)
+        self.network.load_state_dict(model.weights)
+        self.network.sentences.lstm.recurrent_dropout = settings.recurrent_dropout  # type: ignore[assignment]
+        for name in HEAD_WEIGHTS:
+            owner, _, weight = name.rpartition(".")
+            parametrize.register_parametrization(
+                self.network.get_submodule(owner), weight, _AddDefaultHead(model.heads)
+            )
+        self.any_word = nn.Parameter(torch.zeros(model.settings.type_dimensions))
+        self.side_task = nn.Parameter(torch.zeros(model.settings.type_dimensions + 1, questions))
+
+    def weights(self) -> dict[str, Tensor]:
+        """As a model folder holds them."""
+        found = {}
+        for name in self._names:
+            owner, _, weight = name.rpartition(".")
+            value = getattr(self.network.get_submodule(owner), weight).detach().cpu()
+            found[name] = value.half() if value.is_floating_point() else value
+        return found
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The CRFs' loss and the side task's, each summed."""
+        settings, sentences = self.settings, self.network.sentences
+        ids, lengths, tags, teaches, answers = map(self._tensor, batch[1:])
+        types = self._encode(batch.features)
+        types, side_types = types.split([len(types) - len(answers), len(answers)])
+        guesses = torch.addmm(self.side_task[-1], side_types, self.side_task[:-1])
+        side_loss = nn.functional.binary_cross_entropy_with_logits(guesses, answers, reduction="sum")
+
+        # A token that is swapped for `any_word` must be tagged from its context alone.
+        ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < settings.word_dropout, len(types))
+        types = torch.cat([self._dropped(types, settings.type_dropout), self.any_word.unsqueeze(0)])
+        gates, shortcuts = self.network.tables(types)
+        states = sentences.lstm(gates, ids, lengths)
+        states = states * self._dropped(torch.ones_like(states[:, :1]), settings.output_dropout)
+        emissions = sentences.emissions(sentences.hidden(states, shortcuts, ids, lengths))
+        return crf_loss(sentences.crf, emissions, lengths, tags, teaches), side_loss
+
+    def _encode(self, features: TypeFeatures) -> Tensor:
+        inputs = self.network.inputs
+        characters, extents, vector_rows, flags = map(self._tensor, features)
+        character_gates = inputs.lstm.input_gates(inputs.characters)
+        groups = [(width, self._tensor(members)) for width, members in features.by_width()]
+        spelling = torch.cat(
+            [inputs.spelling(character_gates, characters[at, :width], extents[at]) for width, at in groups]
+        )
+        spelling = spelling.index_select(0, torch.cat([members for _, members in groups]).argsort())
+        forgotten = torch.rand(len(flags), device=flags.device) < self.settings.vector_dropout
+        flags = torch.cat([flags[:, :1].masked_fill(forgotten.unsqueeze(1), 1.0), flags[:, 1:]], dim=1)
+        joined = inputs.joined(spelling, characters, vector_rows.masked_fill(forgotten, UNKNOWN), flags)
+        # The flags are exact facts, and too few to spare any.
+        joined = torch.cat([self._dropped(joined[:, : -flags.size(1)], self.settings.input_dropout), flags], dim=1)
+        return self.network.mixer(joined)
+
+    def _dropped(self, values: Tensor, share: float) -> Tensor:
+        # Twice as fast as nn.functional.dropout on a CPU.
+        return values * torch.rand_like(values).ge_(share).div_(1 - share)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.any_word.device)

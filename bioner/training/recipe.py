@@ -1,0 +1,104 @@
+"""A recipe: the TOML file that says what `bioner train` trains, on what, and how. docs/training.md lists its keys."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from bioner.model.settings import NetworkSettings
+
+
+@dataclass(frozen=True)
+class CorpusRecipe:
+    name: str
+    train: tuple[Path, ...] = ()
+    dev: tuple[Path, ...] = ()
+    test: tuple[Path, ...] = ()
+    unsplit: tuple[Path, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    types: tuple[str, ...] = ()
+    heads: Literal["default", "own", "both"] = "default"
+    weight: float = 1.0
+    weight_without_mentions: float = 1.0
+    credit: str = ""
+    licence: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.unsplit) == bool(self.train or self.dev or self.test):
+            raise ValueError(f"the corpus {self.name} needs either train, dev and test files, or unsplit ones")
+
+
+@dataclass(frozen=True)
+class SilverRecipe:
+    store: Path
+    annotator: str = "silver"
+    min_confidence: float = 0.0
+    mesh: tuple[str, ...] = ()
+    credible_folds: int = 0
+    weight: float = 1.0
+    credit: str = ""
+
+    def __post_init__(self) -> None:
+        if self.credible_folds == 1:
+            raise ValueError("silver.credible_folds must be 2 or more, or 0 to keep every sentence")
+
+
+@dataclass(frozen=True)
+class LexiconRecipe:
+    files: tuple[Path, ...]
+    credit: str = ""
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    epochs: int = 30
+    patience: int = 8
+    batch_tokens: int = 1500
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 0.003
+    decay: bool = True
+    weight_decay: float = 0.05
+    clip_norm: float = 5.0
+    averaging: float = 0.998
+    input_dropout: float = 0.3
+    type_dropout: float = 0.15
+    output_dropout: float = 0.25
+    recurrent_dropout: float = 0.15
+    vector_dropout: float = 0.1
+    word_dropout: float = 0.04
+    lexicon_weight: float = 0.3
+    train_on_dev: bool = False
+    temperature: float | None = None
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.endswith(("dropout", "averaging")) and value >= 1:
+                raise ValueError(f"training.{name} must be below 1")
+            if name in ("epochs", "patience", "batch_tokens", "temperature") and value == 0:
+                raise ValueError(f"training.{name} must be above 0")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    corpus: tuple[CorpusRecipe, ...] = ()
+    silver: tuple[SilverRecipe, ...] = ()
+    lexicon: tuple[LexiconRecipe, ...] = ()
+    method: Literal["lstm-crf", "feature-crf"] = "lstm-crf"
+    title: str = "A bioner model"
+    description: str = ""
+    vectors: Path | None = None
+    vocabulary_size: int = 130_000
+    start_from: Path | None = None
+    held_out_ids: Path | None = None
+    rules: tuple[Literal["brackets", "abbreviations"], ...] = ()
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+
+    def __post_init__(self) -> None:
+        names = [corpus.name for corpus in self.corpus]
+        if not names and not self.silver:
+            raise ValueError("there is nothing to train on: add a [[corpus]] table")
+        if len(set(names)) < len(names):
+            raise ValueError("two corpora have the same name: give each its own")
+        if not (self.vectors or self.start_from):
+            raise ValueError('give either vectors (see `bioner embed`) or start_from (a model folder, or "bundled")')

@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bioner import Tagger
+from bioner.annotators import neural
+from bioner.annotators.models import pack_model
+from bioner.annotators.neural import BUDGETS, NeuralAnnotator
+from bioner.errors import BionerError
+from bioner.formats.corpora import load_corpus
+from bioner.model.folder import BUNDLED
+from bioner.model.neural_model import NeuralModel
+from bioner.model.settings import heads_for
+from bioner.scoring.against_gold import Gold, evaluate_tagger
+from tests.support.texts import awkward_text
+
+CPU = torch.device("cpu")
+TEXTS = [
+    "Aspirin can provoke asthma.",
+    "Loss of BRCA1 makes HeLa cells sensitive to cisplatin, but not in mice with type 2 diabetes.",
+    "",
+    "Dexamethasone lowered TNF-α in rats. Nausea and seizures followed.",
+]
+
+
+@pytest.fixture(scope="module")
+def packed():
+    return pack_model(None, precision="fp32")
+
+
+def spans(found):
+    return [[mention[:4] for mention in mentions] for mentions in found]
+
+
+def confidences(found):
+    return [mention.confidence for mentions in found for mention in mentions]
+
+
+def share_in_common(one, other):
+    first, second = (
+        {(index, *mention[:4]) for index, own in enumerate(found) for mention in own} for found in (one, other)
+    )
+    return len(first & second) / max(len(first), len(second))
+
+
+def test_all_five_types(tagger):
+    found = {(mention.mention, mention.entity_type) for mentions in tagger.tag(TEXTS) for mention in mentions}
+    assert found >= {
+        ("Aspirin", "chemical"),
+        ("asthma", "disease"),
+        ("TNF-α", "gene"),
+        ("mice", "species"),
+        ("HeLa", "cell_line"),
+    }
+
+
+@given(st.lists(awkward_text | st.text(), max_size=4))
+def test_offsets_slice_to_the_mention(tagger, texts):
+    texts = [f"{text} Aspirin can provoke asthma." for text in texts]
+    for text, mentions in zip(texts, tagger.tag(texts), strict=True):
+        assert mentions
+        assert all(
+            text[start:end] == mention and 0 < confidence <= 1 for start, end, mention, _, confidence, *_ in mentions
+        )
+
+
+@pytest.mark.parametrize(
+    "odd", ["", "x" * 300_000, "a1" * 20_000, "and so " * 2500, "(" * 5000, "\ud800"], ids=lambda odd: repr(odd[:6])
+)
+def test_nothing_after_odd_text_goes_untagged(tagger, odd):
+    text = f"{odd} and we found that aspirin can provoke asthma"
+    same, following = tagger.tag([text, TEXTS[0]])
+    assert [(mention.mention, text[mention.start_char : mention.end_char]) for mention in same[-2:]] == [
+        ("aspirin",) * 2,
+        ("asthma",) * 2,
+    ]
+    assert [mention.mention for mention in following] == ["Aspirin", "asthma"]
+
+
+def test_windows_neither_lose_nor_double_a_mention(tagger):
+    clause = "patients with acute renal failure took aspirin daily, and "
+    found = [mention.mention for mention in tagger.tag([clause * 600])[0]]
+    assert found == ["patients", "acute renal failure", "aspirin"] * 600
+
+
+def test_batched_is_as_one_at_a_time(tagger):
+    together, alone = tagger.tag(TEXTS), [tagger.tag([text])[0] for text in TEXTS]
+    assert spans(together) == spans(alone)
+    assert confidences(together) == pytest.approx(confidences(alone), abs=1e-4)
+
+
+def test_scripted_is_as_eager(packed, monkeypatch):
+    scripted = packed.load().annotate(TEXTS)
+    model = NeuralModel.read(BUNDLED)
+    monkeypatch.setattr(neural, "load_scripted", lambda *_: model.with_heads(heads_for(model.heads, None)).network())
+    assert len(scripted)
+    assert packed.load().annotate(TEXTS).equals(scripted)
+
+
+def test_what_the_cache_holds_changes_no_bit(packed, abstracts):
+    fresh = packed.load().annotate(abstracts[:60])
+    used = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], cached_types=5000))
+    used.annotate(abstracts[30:200])
+    assert used.annotate(abstracts[:60]).equals(fresh)
+
+
+def test_small_batches_and_a_small_cache_give_the_same_spans(packed, tagger, abstracts):
+    budget = replace(BUDGETS["cpu"], chunk_characters=20_000, batch_tokens=700, cached_types=600)
+    small = Tagger(NeuralAnnotator(packed, CPU, budget), packed.entity_types)
+    assert share_in_common(small.tag(abstracts[:100]), tagger.tag(abstracts[:100])) >= 0.999
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_reduced_precision_gives_nearly_the_same_spans(tagger, abstracts, precision):
+    assert share_in_common(Tagger.load(precision=precision).tag(abstracts[:30]), tagger.tag(abstracts[:30])) >= 0.99
+
+
+def test_a_batch_that_does_not_fit_is_halved(packed, tagger):
+    annotator = packed.load()
+    decode = annotator._decode
+
+    def with_little_memory(rows, windows):
+        if len(windows.starts) > 1:
+            raise torch.OutOfMemoryError
+        return decode(rows, windows)
+
+    annotator._decode = with_little_memory
+    assert spans(Tagger(annotator, packed.entity_types).tag(TEXTS)) == spans(tagger.tag(TEXTS))
+
+
+def test_a_missing_gpu_is_an_error():
+    with pytest.raises(BionerError, match="cuda:99 was asked for"):
+        Tagger.load(device="cuda:99")
+
+
+def test_one_string_is_not_taken_for_a_list_of_letters(tagger):
+    with pytest.raises(TypeError, match="list of texts"):
+        tagger.tag("Aspirin")
+
+
+@pytest.mark.parametrize(
+    ("file", "least"),
+    [
+        ("bc5cdr/CDR_TestSet.PubTator.txt.gz", {"chemical": 0.88, "disease": 0.81}),
+        ("biored/Test.PubTator.gz", {"micro": 0.80}),
+    ],
+)
+def test_accuracy_of_the_bundled_model(tagger, real_data, file, least):
+    corpus = load_corpus([real_data / "gold" / file])
+    results = evaluate_tagger(Gold(file, corpus, corpus.entity_types), tagger, "model")["annotators"]["model"]
+    scores = results["types"] | {"micro": results["micro"]}
+    assert {name: scores[name]["f1"] for name in least if scores[name]["f1"] < least[name]} == {}
+    assert results["micro"]["calibration_error"] <= 0.05

@@ -1,0 +1,173 @@
+"""Importing, linking, harmonising and exporting, and how they follow updates."""
+
+import gzip
+import json
+
+import pandas as pd
+import pytest
+
+from tests.support.commands import last_summary
+from tests.support.records import article, deletion, pubmed, pubtator, save
+from tests.support.stores import mentions, quarantine, query
+
+ONE = ("Renal failure and TNF-α.", "Acute lung injury (ALI) came with fever. ALI passed.")
+TWO = ("Fever in mice.", "It rose & fell.")
+EVERYTHING = "doc_id, start_char, end_char, mention, entity_type, concept_ids"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def do(bioner, tmp_path, store):
+    """Runs a command on a store with the sets `dictionary` and `theirs`."""
+
+    def call(*arguments, status=0):
+        outcome = bioner(*arguments, "--store", store)
+        assert outcome.status == status, outcome.err
+        return outcome
+
+    save(tmp_path / "mirror/pubmed26n0001.xml", pubmed(article(1, *ONE), article(2, *TWO), article(3, "Only fever.")))
+    lexicon = save(tmp_path / "diseases.tsv", "renal failure\tD:1\nfever\tD:2\nacute lung injury\tD:3\nALI\tD:4\n")
+    call("run", tmp_path / "mirror", "--lexicon", f"disease={lexicon}")
+    found = [("TNF - alpha", "Gene", "7124"), ("SYMPTOMS", "Disease"), ("ALI", "Disease"), ("fever", "Disease")]
+    theirs = pubtator(1, "Renal failure and TNF - alpha.", f"SYMPTOMS: {ONE[1]}", *found)
+    theirs += pubtator(2, *TWO, ("Fever", "Disease")) + pubtator(99, "Fever.", "", ("Fever", "Disease"))
+    call("import", save(tmp_path / "theirs.txt", theirs), "--annotator", "theirs")
+    return call
+
+
+def test_imported_spans_are_realigned_or_quarantined(do, store):
+    assert mentions(store, "theirs", EVERYTHING) == [
+        ("1", 18, 23, "TNF-α", "gene", ["NCBIGene:7124"]),
+        ("1", 44, 47, "ALI", "disease", []),
+        ("1", 59, 64, "fever", "disease", []),
+        ("2", 0, 5, "Fever", "disease", []),
+    ]
+    summary = last_summary(store)["import"]
+    assert summary["documents"] == {"read": 3, "in_store": 2, "not_in_store": 1}
+    assert summary["mentions"] == {"read": 5, "imported": 4, "unplaced": 1, "faulty": 0}
+    assert ["'SYMPTOMS'" in reason for *_, reason in quarantine(store)] == [True]
+
+
+def test_a_second_import_replaces_its_documents_and_a_broken_file_adds_nothing(do, store, tmp_path):
+    good = save(tmp_path / "good", pubtator(2, *TWO, ("rose", "Disease")))
+    broken = save(
+        tmp_path / "broken", gzip.compress(pubtator(3, "Only fever.", "", ("fever", "Disease")).encode() * 5000)[:-9]
+    )
+    assert str(broken) in do("import", good, broken, "--annotator", "theirs", status=1).err
+    assert [row[::3] for row in mentions(store, "theirs")] == [
+        ("1", "TNF-α"),
+        ("1", "ALI"),
+        ("1", "fever"),
+        ("2", "rose"),
+    ]
+
+
+def test_a_table_without_text_is_checked_against_the_store(do, store, tmp_path):
+    rows = [(1, 69, 74, "fever", "Disease"), (1, 54, 57, "ALI", "Disease"), (2, 0, 5, "Fever", "Disease")]
+    pd.DataFrame(rows, columns=["doc_id", "start_char", "end_char", "mention", "entity_type"]).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    do("import", tmp_path / "t.parquet", "--annotator", "table")
+    assert mentions(store, "table") == [("1", 59, 64, "fever"), ("2", 0, 5, "Fever")]
+
+
+def test_linking_rewrites_concept_ids_alone(do, store, tmp_path):
+    before, arguments = (
+        mentions(store, "theirs"),
+        ("annotate", "--annotator", "theirs", "--link", f"disease={tmp_path}/diseases.tsv"),
+    )
+    do(*arguments)
+    assert mentions(store, "theirs") == before
+    assert [row[-1] for row in mentions(store, "theirs", EVERYTHING)] == [["NCBIGene:7124"], ["D:3"], ["D:2"], ["D:2"]]
+    assert "Nothing new to link" in do(*arguments).out
+
+
+def test_sets_follow_an_update(do, store, tmp_path):
+    harmonise = ("harmonise", "--from", "theirs,dictionary", "--method", "exact")
+    do(*harmonise)
+    both, columns = ["dictionary", "theirs"], "doc_id, start_char, mention, voters"
+    first = [("1", 18, "TNF-α", ["theirs"]), ("1", 44, "ALI", both), ("1", 59, "fever", both)]
+    assert mentions(store, "silver", columns) == [*first, ("2", 0, "Fever", both), ("3", 5, "fever", ["dictionary"])]
+    assert "Nothing new" in do(*harmonise).out
+    assert "--replace" in do(*harmonise[:3], status=1).err
+
+    save(tmp_path / "mirror/pubmed26n0002.xml", pubmed(article(1, *ONE), article(2, "Mice with fever."), deletion(3)))
+    do("run", tmp_path / "mirror", "--lexicon", f"disease={tmp_path}/diseases.tsv")
+    assert mentions(store, "silver", columns) == first
+    assert {doc_id for doc_id, *_ in mentions(store, "theirs")} == {"1"}
+    assert sum("the text of 2 changed" in reason for *_, reason in quarantine(store)) == 1
+    do(*harmonise)
+    assert mentions(store, "silver", columns) == [*first, ("2", 10, "fever", ["dictionary"])]
+    assert (
+        len(
+            query(
+                "select distinct name from parquet_schema(?) where name = 'voters'", store / "annotations/*/*.parquet"
+            )
+        )
+        == 1
+    )
+
+
+def test_auto_chooses_the_method_that_gold_favours(do, store, tmp_path):
+    do("import", save(tmp_path / "wide", pubtator(2, *TWO, ("Fever in mice", "Disease"))), "--annotator", "wide")
+    gold = save(tmp_path / "gold", pubtator(2, *TWO, ("Fever", "Disease")))
+    do("harmonise", "--from", "wide,theirs", "--method", "auto", "--gold", gold)
+    summary = last_summary(store)["harmonise"]
+    assert (summary["scores_of_methods"]["exact"], summary["scores_of_methods"][summary["method"]]) == (0, 1)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "iexml", "bioc", "bioc-json", "pubtator", "jsonl", "conll"])
+def test_export_then_import_gives_back_the_mentions(do, store, tmp_path, kind):
+    do(
+        "export",
+        "--annotator",
+        "theirs",
+        "--format",
+        kind,
+        "--out",
+        tmp_path / "out",
+        *["--gzip"] * (kind != "parquet"),
+    )
+    do("import", tmp_path / "out", "--annotator", "back")
+    columns = EVERYTHING.removesuffix(", concept_ids" * (kind == "conll"))
+    assert mentions(store, "back", columns) == mentions(store, "theirs", columns)
+
+
+def exported(folder):
+    rows = [json.loads(line) for path in folder.glob("*.jsonl") for line in path.read_text().splitlines()]
+    return sorted((row["doc_id"], [mention["mention"] for mention in row["mentions"]]) for row in rows)
+
+
+def test_an_export_follows_updates_and_its_filters(do, tmp_path):
+    out = tmp_path / "out"
+    export = ("export", "--annotator", "theirs", "--format", "jsonl", "--out", out)
+    do(*export, "--types", "gene")
+    assert exported(out) == [("1", ["TNF-α"]), ("2", [])]
+    do(*export, "--ids", save(tmp_path / "ids", "\ufeff2\r\n\r\n3\r\n"))
+    assert exported(out) == [("2", ["Fever"])]
+    do(*export)
+    do(*export)
+    assert json.loads((out / "_export.json").read_text())["shards"] == {"written": 0, "already_done": 1}
+    do("ingest", save(tmp_path / "pubmed26n0002.xml", pubmed(deletion(1))))
+    do(*export)
+    assert exported(out) == [("2", ["Fever"])]
+    assert "other files" in do(*export[:-1], tmp_path / "mirror", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "kept"), [("--min-confidence", 0.7, ["o", "r"]), ("--drop-share", 0.25, ["n", "o", "r"])]
+)
+def test_confidence_filters(do, tmp_path, option, value, kept):
+    spans = zip([0, 1, 5, 9], [0.1, 0.69, 0.7, 1], strict=True)
+    found = [{"start_char": at, "end_char": at + 1, "entity_type": "x", "confidence": chance} for at, chance in spans]
+    do(
+        "ingest",
+        file := save(tmp_path / "own.jsonl", json.dumps({"id": "a", "text": "Only other.", "mentions": found})),
+    )
+    do("import", file, "--annotator", "own")
+    do("export", "--annotator", "own", "--format", "jsonl", "--out", tmp_path / "out", option, value)
+    assert exported(tmp_path / "out") == [("a", kept)]

@@ -1,0 +1,48 @@
+import sys
+
+import pytest
+from pyspark.sql import SparkSession
+
+from bioner import Tagger
+from bioner.errors import BionerError
+from bioner.spark import tag_dataframe
+from tests.support.commands import SAMPLE
+from tests.support.stores import mentions, run, texts
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as session:
+            yield session
+
+
+def test_a_column_is_added_and_the_others_pass_through(spark):
+    rows = [(1, "😀 Aspirin can provoke asthma.", [1.5]), (2, None, None), (3, "", []), (4, "In mice.", [2.0])]
+    tagged = tag_dataframe(
+        spark.createDataFrame(rows, "id int, abstract string, other array<double>"), text_col="abstract"
+    ).collect()
+    assert [tuple(row)[:3] for row in tagged] == rows
+    expected = [
+        text if text is None else [mention[:4] for mention in Tagger.load().tag([text])[0]] for _, text, _ in rows
+    ]
+    assert [row.mentions and [tuple(mention)[:4] for mention in row.mentions] for row in tagged] == expected
+    assert tagged[0].mentions[0].mention == "Aspirin"
+
+
+def test_a_wrong_column_is_named(spark):
+    with pytest.raises(BionerError, match="no string column 'text'; its columns are id"):
+        tag_dataframe(spark.range(1))
+
+
+def test_spark_reads_a_store_with_no_code_of_ours(spark, tmp_path):
+    for name in ("first", "second"):
+        run(tmp_path / "store", SAMPLE, name=name)
+    documents, annotations = (
+        spark.read.parquet(str(tmp_path / "store" / table)) for table in ("documents", "annotations")
+    )
+    assert sorted(map(tuple, documents.select("doc_id", "text").collect())) == texts(tmp_path / "store")
+    chosen = annotations.where("annotator = 'second'").select("doc_id", "start_char", "end_char", "mention")
+    assert sorted(map(tuple, chosen.collect())) == mentions(tmp_path / "store", "second")
+    assert spark.read.parquet(str(tmp_path / "store/quarantine")).count() == 0

@@ -1,0 +1,145 @@
+"""The commands in processes of their own, on a real Spark."""
+
+import gzip
+import os
+import re
+import signal
+import subprocess
+from xml.etree import ElementTree
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from tests.support.commands import ACTIVATED, BIN, CHECKOUT, SAMPLE, command, last_summary, messages
+from tests.support.records import article, deletion, pubmed, save
+from tests.support.servers import wait_until
+from tests.support.stores import mentions, query, texts
+
+
+def current_records(files):
+    """The design's ranking, with the standard library's parser. Texts have no white space."""
+    best = {}
+    for path in files:
+        nlm = re.fullmatch(r"(?:pubmed|medline)(\d\d)n(\d{4})\.xml\.gz", path.name)
+        release, number = (int(nlm[1]), int(nlm[2])) if nlm else (-1, 0)
+        for position, record in enumerate(ElementTree.fromstring(gzip.decompress(path.read_bytes()))):
+            citation = next(record.iter("MedlineCitation"), record.find("BookDocument"))
+            sections = [] if citation is None else citation.findall("Article/Abstract/AbstractText")
+            abstract = (
+                None if citation is None else "".join("".join("".join(one.itertext()).split()) for one in sections)
+            )
+            for pmid in (record if citation is None else citation).findall("PMID"):
+                rank = (release, int(pmid.get("Version", 1)), number, str(path), position)
+                best[pmid.text] = max(best.get(pmid.text, ()), (*rank, abstract))
+    return {pmid: rank for pmid, rank in best.items() if rank[-1] is not None}
+
+
+def test_every_real_pubmed_file(real_data, tmp_path):
+    files, store = sorted(real_data.glob("pubmed/*.xml.gz")), tmp_path / "store"
+    done = command("bioner", "run", *files, "--store", store, "--cores", 2)
+    assert (done.returncode, messages(done.stderr)) == (0, [])
+    assert "100%|" in done.stderr
+
+    expected = current_records(files)
+    documents = pl.read_parquet(store / "documents/*.parquet")
+    assert sorted(documents["doc_id", "source_file"].rows()) == sorted(
+        (pmid, rank[3]) for pmid, rank in expected.items()
+    )
+    assert all(expected[doc_id][-1] in "".join(text.split()) for doc_id, text in documents["doc_id", "text"].rows())
+
+    summary, found = last_summary(store), pd.read_parquet(store / "annotations")
+    read, *fates = summary["ingest"]["records"].values()
+    assert read == sum(fates) == 36_989
+    assert (summary["annotate"]["documents"], summary["annotate"]["mentions"]) == (len(expected), len(found))
+    assert summary["annotate"]["model_loads"] == summary["annotate"]["workers"] == 2
+    assert set(found["entity_type"]) == {"chemical", "disease", "gene", "species", "cell_line"}
+    assert found["confidence"].between(0, 1).all()
+    misplaced = "select count(*) from $table left join $table using (doc_id) where text[start_char + 1 : end_char] is distinct from mention"
+    assert query(misplaced, store / "annotations/*/*.parquet", store / "documents/*.parquet") == [(0,)]
+
+    again = command("bioner", "run", *files, "--store", store, env=ACTIVATED | {"JAVA_HOME": "/no/java/is/needed"})
+    assert (again.returncode, "Nothing new to ingest" in again.stdout, "Nothing new to tag" in again.stdout) == (
+        0,
+        True,
+        True,
+    )
+
+
+def test_spark_submit(tmp_path, tagger):
+    def submit(job, *arguments):
+        options = ["--master", "local[2]", "--conf", "spark.ui.enabled=false", CHECKOUT / f"jobs/{job}.py"]
+        return command("spark-submit", *options, *arguments, "--store", "my store", cwd=tmp_path)
+
+    save(tmp_path / "page.xml", "<html/>")
+    assert submit("ingest", SAMPLE, "page.xml").returncode == 1
+    done = submit("annotate", "--precision", "fp32")
+    assert (done.returncode, re.findall(r" (?:INFO|ERROR) .*", done.stderr + done.stdout)) == (0, [])
+    store = tmp_path / "my store"
+    doc_ids, stored = zip(*texts(store), strict=True)
+    expected = [
+        (doc_id, *mention[:3]) for doc_id, found in zip(doc_ids, tagger.tag(stored), strict=True) for mention in found
+    ]
+    assert mentions(store, "bioner") == sorted(expected)
+    assert last_summary(store)["annotate"]["workers"] == 2
+
+
+@pytest.fixture(scope="module")
+def mirror(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mirror")
+    for number in range(1, 5):
+        records = [
+            article(pmid, f"Aspirin caused asthma in {pmid + number} mice.")
+            for pmid in range(400 * number, 400 * number + 500)
+        ]
+        save(folder / f"pubmed26n{number:04}.xml.gz", pubmed(*records, deletion(400 + number)))
+    return folder
+
+
+def start(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([BIN / "bioner", *map(str, arguments)], env=ACTIVATED, start_new_session=True, **pipes)
+
+
+def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_path, bioner):
+    store = tmp_path / "store"
+    for cores, moment in [
+        (4, "_staging/receipts/*.json"),
+        (2, "_journal/commit.json"),
+        (1, "annotations/*/0*.parquet"),
+    ]:
+        with start("run", mirror, "--store", store, "--cores", cores) as process:
+            wait_until(lambda: any(store.glob(moment)))  # noqa: B023
+            process.kill()
+        assert not (store / "_SUCCESS").exists()
+    assert command("bioner", "run", mirror, "--store", store).returncode == 0
+    assert last_summary(store)["annotate"]["shards"]["already_done"] >= 1
+
+    bioner("run", mirror, "--store", tmp_path / "unbroken")
+    assert texts(store) == texts(tmp_path / "unbroken")
+    assert mentions(store, "bioner") == mentions(tmp_path / "unbroken", "bioner")
+
+
+def test_ctrl_c_says_how_to_resume(mirror, tmp_path):
+    with start("run", mirror, "--store", tmp_path / "store") as process:
+        wait_until(lambda: any(tmp_path.glob("store/annotations/*/*.json")))
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.communicate()[1]
+    assert (process.returncode, messages(errors)) == (
+        130,
+        ["bioner: interrupted; run the same command again to resume"],
+    )
+
+
+def test_a_failure_on_a_worker_is_one_line(tmp_path):
+    done = command("bioner", "run", SAMPLE, "--store", tmp_path / "store", "--device", "cuda:99")
+    (line,) = messages(done.stderr)
+    assert (done.returncode, line.startswith("bioner: the GPU cuda:99 was asked for")) == (1, True)
+
+
+def test_missing_java_is_named_with_its_remedy(tmp_path):
+    done = command(
+        "bioner", "ingest", SAMPLE, "--store", tmp_path / "store", env=ACTIVATED | {"JAVA_HOME": str(tmp_path)}
+    )
+    (line,) = messages(done.stderr)
+    assert (done.returncode, "Java 17" in line, "install" in line) == (1, True, True)

@@ -1,0 +1,179 @@
+"""Inputs and stores on S3, against moto's server and SeaweedFS."""
+
+import csv
+import gzip
+import hashlib
+import io
+import json
+import os
+import shutil
+import uuid
+from contextlib import suppress
+
+import boto3
+import pytest
+from botocore.exceptions import BotoCoreError, ClientError, ResponseStreamingError
+from moto.server import ThreadedMotoServer
+
+from bioner.errors import BionerError
+from bioner.pipeline.inputs import InputOptions
+from bioner.store import lease
+from bioner.store.layout import Store, concurrently
+from bioner.store.places import S3Options
+from bioner.store.s3 import S3Files
+from tests.support.records import article, deletion, jats, pubmed, save
+from tests.support.servers import free_port, running, wait_until
+from tests.support.stores import assert_holds, query, run
+
+
+@pytest.fixture(scope="module", params=["moto", "seaweedfs"])
+def endpoint(request, tmp_path_factory):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    if request.param == "moto":
+        server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+        server.start()
+        yield url
+        server.stop()
+        return
+    if not shutil.which("weed"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS is not installed")
+    folder = tmp_path_factory.mktemp("seaweedfs")
+    identities = [
+        {"name": "anonymous", "actions": ["Read", "List"]},
+        {"name": "tester", "credentials": [{"accessKey": "testing", "secretKey": "testing"}], "actions": ["Admin"]},
+    ]
+    ports = [f"-{part}.port{kind}={free_port()}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
+    command = [
+        *("weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}", *ports),
+        *(f"-s3.port={port}", f"-s3.port.grpc={free_port()}", "-s3.port.iceberg=0", "-master.telemetry=false"),
+        *("-volume.max=500", "-master.volumeSizeLimitMB=16", "-volume.minFreeSpace=0"),
+        f"-s3.config={save(folder / 's3.json', json.dumps({'identities': identities}))}",
+    ]
+    with running(command, folder / "log", cwd=folder):
+        wait_until(lambda: accepts_writes(url))
+        yield url
+
+
+def accepts_writes(url):
+    with suppress(BotoCoreError, ClientError):
+        return Bucket(url).put("probe", "ready")
+
+
+class Bucket:
+    def __init__(self, endpoint):
+        self.client, self.name = boto3.client("s3", endpoint_url=endpoint), f"b{uuid.uuid4().hex}"
+        self.client.create_bucket(Bucket=self.name)
+        self.url, self.s3 = f"s3://{self.name}", S3Options(endpoint)
+        self.store, self.options = Store(f"{self.url}/my store", self.s3), InputOptions(s3=self.s3)
+
+    def put(self, key, content):
+        return self.client.put_object(Bucket=self.name, Key=key, Body=content, ACL="public-read")["ETag"]
+
+    def copy_of_store(self, folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        for item in self.client.list_objects_v2(Bucket=self.name, Prefix="my store/")["Contents"]:
+            content = self.client.get_object(Bucket=self.name, Key=item["Key"])["Body"].read()
+            save(folder / item["Key"].removeprefix("my store/"), content)
+        return folder
+
+
+@pytest.fixture
+def bucket(endpoint):
+    return Bucket(endpoint)
+
+
+def test_a_store_is_built_and_updated(bucket, tmp_path):
+    bucket.put(
+        "in/pubmed26n0001.xml.gz", gzip.compress(pubmed(article(1, "AB"), article(2, "CD"), article(3, "EF")).encode())
+    )
+    bucket.put("in-other/stray.xml", pubmed(article(9, "ZZ")))
+    run(bucket.store, f"{bucket.url}/in/", options=bucket.options)
+    bucket.put("in/pubmed26n0002.xml", pubmed(article(1, "AB"), article(2, "new XY"), deletion(3)))
+    summary = run(bucket.store, f"{bucket.url}/in/pubmed*", options=bucket.options)
+    assert (summary["ingest"]["files"]["already_in"], summary["annotate"]["documents"]) == (1, 1)
+    assert_holds(bucket.copy_of_store(tmp_path / "copy"), {"1": "AB", "2": "new XY"})
+
+
+def test_a_listing_goes_past_a_thousand_keys(bucket, tmp_path):
+    concurrently(lambda number: bucket.put(f"in/{number}.xml", pubmed(article(number, "AB"))), range(1, 1011))
+    run(tmp_path / "store", f"{bucket.url}/in", options=bucket.options)
+    assert_holds(tmp_path / "store", {str(number): "AB" for number in range(1, 1011)})
+
+
+def test_unsigned_access_needs_no_credentials(bucket, endpoint, monkeypatch, tmp_path):
+    bucket.put("a.xml", "content")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.delenv(name)
+    assert S3Files(endpoint, unsigned=True).read(f"{bucket.url}/a.xml") == b"content"
+    with pytest.raises(OSError, match="--unsigned"):
+        S3Files(endpoint, unsigned=False).read(f"{bucket.url}/a.xml")
+
+
+def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
+    content, files = os.urandom(3 << 20), S3Files(endpoint, unsigned=False)
+    bucket.put("large", content)
+
+    def broken(size):
+        raise ResponseStreamingError(error="connection reset")
+
+    with files.open(f"{bucket.url}/large") as stream:
+        start = stream.read(1 << 20)
+        stream.raw._body.read = broken
+        assert start + stream.read() == content
+
+
+def test_one_writer_at_a_time(bucket, monkeypatch):
+    monkeypatch.setattr(lease, "LEASE_SECONDS", 3.0)
+    files, path = bucket.store.files, f"{bucket.url}/_lock"
+    with files.lock(path), pytest.raises(BionerError, match="another bioner"), files.lock(path):
+        pass
+    bucket.put("_lock", "left by a writer that died")
+    with files.lock(path) as held:
+        held.confirm()
+        bucket.put("_lock", "taken over")
+        with pytest.raises(BionerError, match="took over"):
+            held.confirm()
+
+
+def publish(bucket, day, articles):
+    """`articles` maps a name such as PMC1.2 to its prose and licence."""
+    rows = io.StringIO()
+    for name, (prose, licence) in articles.items():
+        xml = jats(f"<p>{prose}</p>", pmc=name.partition(".")[0]).encode()
+        bucket.put(f"{name}/{name}.xml", xml)
+        address = f"{bucket.url}/{name}/{name}.xml?md5={hashlib.md5(xml).hexdigest()}"
+        etag = bucket.put(f"metadata/{name}.json", json.dumps({"license_code": licence, "xml_url": address}))
+        csv.writer(rows, quoting=csv.QUOTE_ALL).writerow([bucket.name, f"metadata/{name}.json", day, etag.strip('"')])
+    reports = f"inventory-reports/{bucket.name}/metadata"
+    bucket.put(f"{reports}/data/{day}.csv.gz", gzip.compress(rows.getvalue().encode()))
+    bucket.put(
+        f"{reports}/{day}T01-00Z/manifest.json", json.dumps({"files": [{"key": f"{reports}/data/{day}.csv.gz"}]})
+    )
+
+
+def test_the_pmc_bucket_is_followed_by_its_inventory(bucket, tmp_path):
+    store, options = tmp_path / "store", InputOptions(s3=bucket.s3, licenses=("cc-by", "CC0"))
+    articles = {"PMC1.1": ("AA", "CC BY"), "PMC1.2": ("BB", "CC BY"), "PMC2.1": ("CC", "CC0"), "PMC3.1": ("DD", "TDM")}
+    articles |= {"PMC4.1": ("EE", "CC BY"), "PMC5.1": ("FF", "CC BY"), "PMC6.1": ("GG", "CC BY")}
+    publish(bucket, "2026-01-01", articles)
+    run(store, bucket.url, options=options)
+    assert_holds(
+        store, {"PMC1": "Title BB", "PMC2": "Title CC", "PMC4": "Title EE", "PMC5": "Title FF", "PMC6": "Title GG"}
+    )
+
+    del articles["PMC1.2"], articles["PMC2.1"]
+    publish(bucket, "2026-01-02", articles | {"PMC4.1": ("XX", "CC BY"), "PMC5.1": ("FF", "TDM")})
+    files = run(store, bucket.url, options=options)["ingest"]["files"]
+    assert files == {"found": 5, "read": 2, "already_in": 2, "skipped": 1, "failed": 0}
+    assert_holds(store, {"PMC1": "Title AA", "PMC4": "Title XX", "PMC6": "Title GG"})
+    assert query("select distinct license, version from $table", f"{store}/documents/*.parquet") == [("CC BY", 1)]
+
+
+def test_an_article_stays_until_its_new_version_can_be_read(bucket, tmp_path):
+    publish(bucket, "2026-01-01", {"PMC1.1": ("AA", "CC0")})
+    run(tmp_path / "store", bucket.url, options=bucket.options)
+    publish(bucket, "2026-01-02", {"PMC1.1": ("AA", "CC0"), "PMC1.2": ("BB", "CC0")})
+    bucket.put("PMC1.2/PMC1.2.xml", jats("<p>not what the metadata's digest is of</p>", pmc="1"))
+    assert "MD5" in run(tmp_path / "store", bucket.url, options=bucket.options)["ingest"]["failures"][0]["reason"]
+    assert_holds(tmp_path / "store", {"PMC1": "Title AA"})

@@ -1,0 +1,49 @@
+import random
+
+import pytest
+
+from bioner.text.alignment import Aligner
+
+
+def placed(source, target, mention, occurrence=0):
+    start = [at for at in range(len(source)) if source.startswith(mention, at)][occurrence]
+    span = Aligner(source, target).place(start, start + len(mention))
+    return span and f"{target[: span[0]]}[{target[span[0] : span[1]]}]{target[span[1] :]}"
+
+
+@pytest.mark.parametrize(
+    ("source", "mention", "expected"),
+    [
+        ("Title here. BACKGROUND: Aspirin is an old drug.", "Aspirin", "Title here. [Aspirin] is an old drug."),
+        ("Levels of TNF - alpha rose sharply.", "TNF - alpha", "Levels of [TNF-α] rose sharply."),
+        ("The Ca(2+) channel opens slowly.", "Ca(2+)", "The [Ca2+] channel opens slowly."),
+        ("In Sjogren syndrome the eyes dry.", "Sjogren syndrome", "In [Sjo\u0308gren syndrome] the eyes dry."),
+    ],
+)
+def test_spans_follow_their_text(source, mention, expected):
+    assert placed(source, expected.replace("[", "").replace("]", ""), mention) == expected
+
+
+def test_a_span_in_a_label_is_not_moved_to_the_same_word_elsewhere():
+    source = "A trial of a new drug. PATIENTS: Forty adults took part, and all patients finished."
+    assert placed(source, source.replace("PATIENTS: ", ""), "PATIENTS") is None
+
+
+def test_a_span_in_text_that_was_rewritten_has_no_place():
+    assert placed("We gave aspirin to forty rats.", "Nobody has ever tried aspirin in this setting.", "aspirin") is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_word_lands_on_another(seed):
+    generator = random.Random(seed)
+    words = [generator.choice(["cell", "gene", "the", "of", "kinase", "TNF", "mouse", "binds"]) for _ in range(150)]
+    kept = [index for index in range(len(words)) if not 60 <= index < 80]
+    source, target = "  ".join(words), " ".join(words[index] for index in kept)
+    homes = {index: sum(len(words[other]) + 1 for other in kept if other < index) for index in kept}
+    aligner, found = Aligner(source, target), {}
+    for index in kept:
+        start = sum(len(word) + 2 for word in words[:index])
+        if span := aligner.place(start, start + len(words[index])):
+            found[index] = span[0]
+    assert found.items() <= homes.items()
+    assert len(found) >= 0.95 * len(kept)
