@@ -37,11 +37,31 @@ build/corpora/test-ids.txt: | install
 build/vectors.bin: | corpora
 	$(BIN)/bioner embed "$$DATA/text" --exclude-ids build/corpora/test-ids.txt --out $@
 
+build/vectors-fasttext.bin: | build/silver/_SUCCESS
+	$(BIN)/bioner embed build/silver --method fasttext --epochs 3 --out $@
+
 build/models/%/settings.json: | build/vectors.bin
 	$(BIN)/bioner train conf/recipes/$*.toml --out $(@D)
 
+build/silver/_SUCCESS: | build/models/development/settings.json
+	$(WITH_JAVA) $(BIN)/bioner run build/corpora/unlabelled.jsonl --store $(@D) --model build/models/development && \
+	$(BIN)/bioner annotate --store $(@D) --lexicon chemical=build/lexicons/mesh-chemicals.tsv \
+		disease=build/lexicons/mesh-diseases.tsv gene=build/lexicons/human.gene_info.gz species=build/lexicons/taxa.tsv.gz && \
+	$(BIN)/bioner harmonise --store $(@D) --from development,dictionary
+
+build/models/student/settings.json: | build/silver/_SUCCESS
+build/models/bundled/settings.json: | build/models/student/settings.json
+build/models/mirna/settings.json: | build/models/development/settings.json
+build/models/ncbi-fasttext/settings.json: | build/vectors-fasttext.bin
+
 model: build/models/bundled/settings.json
 	cp build/models/bundled/* bioner/model/bundled/
+
+accuracy: $(patsubst %,build/models/%/settings.json,development feature-crf mirna mirna-feature-crf ncbi-word2vec ncbi-fasttext)
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.abbreviations "$$DATA/abbreviations/MED1250_labeled"
+	$(BIN)/python -m benchmarks.harmonisation
+	$(BIN)/python -m benchmarks.linking
 
 # The peers pin other versions than bioner's, so they get an environment of their own.
 build/peers/.installed: benchmarks/peers/requirements.txt
@@ -49,8 +69,9 @@ build/peers/.installed: benchmarks/peers/requirements.txt
 	build/peers/bin/pip install --quiet --requirement $<
 	touch $@
 
-bench: install build/peers/.installed
+bench: corpora build/peers/.installed
 	$(WITH_JAVA) $(BIN)/python -m benchmarks.speed "$$DATA" --peers build/peers/bin/python
+	$(BIN)/python -m benchmarks.stages build/bench/texts.json
 
 bench-scale: install
 	$(WITH_JAVA) $(BIN)/python -m benchmarks.scale

@@ -33,7 +33,7 @@ def balanced_brackets(spans: Spans, tokens: Tokens) -> Spans:
 def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats) -> Spans:
     """A short form takes its long form's type, ids and confidence: it is right exactly when the long form is.
 
-    If no mention even reaches the long form's end, the short form loses its type unless the tagger is sure of it throughout.
+    If no mention reaches the long form's end, the short form loses its type, unless the tagger is sure of it.
     """
     short_first, short_last, long_first, long_last = _definitions(tokens)
     short_keys = repeats.keys(short_first, short_last)

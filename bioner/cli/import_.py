@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         summary = import_annotations(
             writer, arguments.annotator, listing, options, dict(arguments.label), arguments.types, arguments.replace
         )
+    print(f"Files      {len(listing.inputs):,} opened, {listing.skipped:,} skipped by their names")
     print(f"Documents  {sum_line(summary['documents'])}")
     print(f"Mentions   {sum_line(summary['mentions'])}")
     if summary["mentions"]["read"] > summary["mentions"]["imported"]:

@@ -8,7 +8,7 @@ from typing import IO, Any
 from bioner.errors import BadInput
 from bioner.formats import limits
 from bioner.formats.gold_spans import add_span
-from bioner.formats.rows import document_of
+from bioner.formats.rows import HALF_A_CHARACTER, document_of, has_surrogates
 from bioner.formats.streams import whole_text
 from bioner.schema import AnnotatedDocument, Mention, Passage, Record, Rejected
 
@@ -31,7 +31,9 @@ def read(stream: IO[bytes]) -> Iterator[Record]:
             raise BadInput(f"it is malformed or cut-off JSON ({error}); fetch it again or mend it") from error
         for document in documents:
             number += 1
-            yield annotated_document(document, number)
+            yield (
+                Rejected(number, HALF_A_CHARACTER) if has_surrogates(document) else annotated_document(document, number)
+            )
 
 
 def _documents_in(value: Any) -> Iterator[Node]:
@@ -47,8 +49,8 @@ def _documents_in(value: Any) -> Iterator[Node]:
 def annotated_document(node: Node, position: int) -> AnnotatedDocument | Rejected:
     try:
         return _annotated_document(node, position)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        return Rejected(position, f"the BioC document lacks a required part ({type(error).__name__}: {error})")
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        return Rejected(position, f"a part of the BioC document is missing or wrong ({type(error).__name__}: {error})")
 
 
 def _annotated_document(node: Node, position: int) -> AnnotatedDocument | Rejected:
@@ -62,7 +64,7 @@ def _annotated_document(node: Node, position: int) -> AnnotatedDocument | Reject
             pieces.append(" " * (start - end) + unit["text"])
             end, shift = start + len(unit["text"]), start - offset
             label = infons.get("label") or infons.get("section_type")
-            passages.append(Passage(str(infons.get("type") or "text"), label and str(label), start, end))
+            passages.append(Passage(str(infons.get("type") or "text"), str(label) if label else None, start, end))
             if unit is not passage:
                 annotations += [(annotation, shift) for annotation in unit.get("annotations") or ()]
         annotations += [(annotation, shift) for annotation in passage.get("annotations") or ()]

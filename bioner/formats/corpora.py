@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from bioner.errors import BadInput, BionerError
-from bioner.formats import names
+from bioner.formats import brat, names
 from bioner.formats.labels import relabelled
 from bioner.formats.reading import FileReader, ReadOptions
 from bioner.schema import AnnotatedDocument, Rejected
@@ -58,7 +58,12 @@ def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-    return [file for file in inside if not names.is_plainly_not_input(str(file), text_files=False)]
+    # Many corpora end in .txt, but so does the text that belongs to a brat file.
+    return [file for file in inside if not names.is_plainly_not_input(str(file), text_files=not _has_standoff(file))]
+
+
+def _has_standoff(path: Path) -> bool:
+    return any(path.with_suffix(suffix).exists() for suffix in brat.SUFFIXES)
 
 
 def _open(path: str) -> IO[bytes]:

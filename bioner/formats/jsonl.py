@@ -1,12 +1,13 @@
 """JSON Lines: one object a document, with an id and a text, and perhaps `passages` and `mentions`."""
 
 import json
+import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from bioner.formats.gold_spans import add_span, strings_of
-from bioner.formats.rows import Columns, document_of
+from bioner.formats.rows import HALF_A_CHARACTER, Columns, document_of, has_surrogates
 from bioner.formats.streams import numbered_lines
 from bioner.schema import AnnotatedDocument, Mention, Passage, Record, Rejected
 
@@ -23,7 +24,8 @@ def read(stream: IO[bytes], columns: Columns) -> Iterator[Record]:
             continue
         if isinstance(row, dict) and (names := columns.among(row)):
             usable = True
-            yield _record(number, row, *names)
+            is_broken = "\\ud" in line.lower() and has_surrogates(row)
+            yield Rejected(number, HALF_A_CHARACTER) if is_broken else _record(number, row, *names)
         else:
             yield Rejected(number, "the line is not an object with an id and a text")
             keys = list(row) if isinstance(row, dict) else []
@@ -37,14 +39,11 @@ def _record(number: int, row: dict[str, Any], id_key: str, text_key: str) -> Rec
         return document
     annotated = AnnotatedDocument(document)
     try:
-        passages = [
-            Passage(str(entry["kind"]), entry["label"] and str(entry["label"]), entry["start_char"], entry["end_char"])
-            for entry in row.get("passages") or ()
-        ]
-        if passages and all(0 <= start <= end <= len(document.text) for _, _, start, end in passages):
-            document.passages = passages
-    except (KeyError, TypeError):
-        annotated.rejected.append(Rejected(number, f"a passage of {document.doc_id} lacks its kind, label or offsets"))
+        document.passages = _passages(row.get("passages") or [], len(document.text)) or document.passages
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return Rejected(
+            number, f"a passage of {document.doc_id} lacks its kind, or its offsets are wrong or out of order"
+        )
     for entry in row["mentions"]:
         try:
             offsets = (entry["start_char"], entry["end_char"])
@@ -55,6 +54,14 @@ def _record(number: int, row: dict[str, Any], id_key: str, text_key: str) -> Rec
             reason = f"a mention of {document.doc_id} lacks start_char, end_char or entity_type"
             annotated.rejected.append(Rejected(number, reason))
     return annotated
+
+
+def _passages(entries: list[dict[str, Any]], length: int) -> list[Passage]:
+    offsets = [operator.index(entry[key]) for entry in entries for key in ("start_char", "end_char")]
+    if [0, *offsets, length] != sorted([0, *offsets, length]):
+        raise ValueError
+    labels = (None if entry.get("label") is None else str(entry["label"]) for entry in entries)
+    return list(map(Passage, (str(entry["kind"]) for entry in entries), labels, offsets[::2], offsets[1::2]))
 
 
 def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str]) -> None:

@@ -141,11 +141,11 @@ def _plain(lines: Iterator[str]) -> Iterator[Term]:
     """A name and its id on each line, or names alone. Chemical names hold commas, so only tabs separate."""
     rows = ((number, _cells(line)) for number, line in enumerate(lines, start=1) if line.strip(" \t,;"))
     sample = list(itertools.islice(rows, 50))
-    header = [cell.lower().lstrip("# ") for cell in sample[0][1]] if sample else []
-    name_at = next((index for index, cell in enumerate(header) if cell in _NAME_HEADERS), None)
-    id_at = next((index for index, cell in enumerate(header) if cell in _ID_HEADERS), None)
-    if name_at is not None and id_at is not None:
-        sample = sample[1:]
+    for place, (_, row) in enumerate(sample):
+        if columns := _header_columns(row):
+            # What stands above a header is a title or a note.
+            (name_at, id_at), sample = columns, sample[place + 1 :]
+            break
     else:
         first, second = (sum(_looks_like_id(row[index:]) for _, row in sample) for index in (0, 1))
         name_at, id_at = (1, 0) if first > second and any(len(row) > 1 for _, row in sample) else (0, 1)
@@ -159,6 +159,12 @@ def _plain(lines: Iterator[str]) -> Iterator[Term]:
             yield Term(row[0], "")
         elif not row[0].startswith("#"):
             raise BadInput(f"line {number} has no tab between a name and its id; add one, or take the line out")
+
+
+def _header_columns(row: list[str]) -> tuple[int, int] | None:
+    cells = [cell.lower().lstrip("# ") for cell in row]
+    names, ids = ([at for at, cell in enumerate(cells) if cell in usual] for usual in (_NAME_HEADERS, _ID_HEADERS))
+    return (names[0], ids[0]) if names and ids else None
 
 
 def _cells(line: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Turn rows of users' own tables into documents, whatever file the rows came from."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 from bioner.errors import BadInput
 from bioner.schema import Document, Rejected
 
+HALF_A_CHARACTER = "it holds half of a UTF-16 surrogate pair, which is not text"
 _USUAL_IDS = ("doc_id", "id", "pmid")
 _USUAL_TEXTS = ("text", "abstract")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -41,9 +43,12 @@ def document_of(position: int, doc_id: Any, text: Any) -> Document | Rejected:
         return Rejected(position, "the row has no id, or one that is neither text nor a whole number")
     if not isinstance(text, str | None):
         return Rejected(position, f"the text of row {doc_id!r} is not text but {type(text).__name__}")
-    if _SURROGATE.search(f"{doc_id}{text}"):
-        return Rejected(position, f"row {doc_id!r} holds half of a UTF-16 surrogate pair, which is not text")
     return Document.from_passages(str(doc_id).strip(), [("text", None, text or "")])
+
+
+def has_surrogates(value: Any) -> bool:
+    """JSON can escape half of a character, which no UTF-8 file can hold."""
+    return bool(_SURROGATE.search(json.dumps(value, ensure_ascii=False)))
 
 
 def _first_of(names: list[str], wanted: Iterable[str]) -> str | None:

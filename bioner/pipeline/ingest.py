@@ -45,8 +45,10 @@ def ingest(writer: Writer, listing: Listing, options: InputOptions) -> dict[str,
 
     if len(outcomes) or len(withdrawn) or baseline_year > state.baseline_year:
         journal.discard()
-        filtered, verdicts = plan(writer.engine, journal, staged, withdrawn, baseline_year)
-        counts.update(verdicts)
+        filtered: list[str] = []
+        if staged or len(withdrawn) or baseline_year > state.baseline_year:
+            filtered, verdicts = plan(writer.engine, journal, staged, withdrawn, baseline_year)
+            counts.update(verdicts)
         journal.write_file(LEDGER, done)
         tried = _both(withdrawn, outcomes["path"])
         journal.write_file(ledger.QUARANTINED_INPUTS, ledger.updated_quarantine(store, tried, quarantined))

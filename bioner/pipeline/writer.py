@@ -26,6 +26,7 @@ class Writer:
         # Each step's settings and counts, for runs/<run id>/summary.json.
         self.summary: dict[str, Any] = {}
         self.has_changed = False
+        self._was_interrupted = not store.exists(layout.SUCCESS)
 
     def about_to_change(self) -> None:
         """From here until the run ends well, readers can tell that the store is not finished."""
@@ -52,7 +53,14 @@ class Writer:
     def claim_set(self, name: str, description: Description, replace: bool) -> AnnotationSet:
         annotation_set = self.check_set(name, description, replace)
         path = f"{annotation_set.folder}/{DESCRIPTION}"
-        if replace or not annotation_set.description():
+        existing = annotation_set.description()
+        # Rerunning an interrupted --replace must not throw away what the same model has tagged since.
+        is_resuming = (
+            self._was_interrupted
+            and existing
+            and (existing.method, existing.fingerprint) == ("tagged", description.fingerprint)
+        )
+        if not existing or (replace and not is_resuming):
             self.about_to_change()
             # The description goes first and comes back last, so that half a deletion is never taken for a set.
             self.store.delete(path)

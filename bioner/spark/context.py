@@ -1,8 +1,10 @@
 """Start Spark quietly: the one that spark-submit has set up, or else an embedded local one."""
 
+import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -32,6 +34,8 @@ def start_context(name: str, cores: int | None) -> Any:
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
 
+    # Py4J logs a traceback to the root logger whenever a call is interrupted.
+    logging.getLogger().addHandler(logging.NullHandler())
     if is_submitted():
         SparkContext._ensure_initialized()
         settings = SparkConf()
@@ -56,7 +60,10 @@ def start_context(name: str, cores: int | None) -> Any:
             "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
         )
     _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
-    return SparkContext(appName=name, conf=settings)
+    context = SparkContext(appName=name, conf=settings)
+    # Spark's own handler calls into the JVM, which the same Ctrl-C has just ended.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return context
 
 
 def _set_log_level(jvm: Any, level: str) -> None:

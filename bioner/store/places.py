@@ -29,7 +29,9 @@ def absolute(place: str) -> str:
         return S3_SCHEME + rest.rstrip("/")
     if scheme.lower() != "file" or not rest:
         raise UsageError(f"{place!r}: give a local or mounted path, or an s3:// address")
-    return str(Path(rest).expanduser().resolve())
+    path = Path(rest).expanduser()
+    # A link to a file keeps its own name, which may be what ranks its records.
+    return str(path.parent.resolve() / path.name if path.is_file() else path.resolve())
 
 
 @cache

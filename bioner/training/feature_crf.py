@@ -31,7 +31,7 @@ _EDGE = ["edge"]
 
 
 def train_feature_crf(recipe: Recipe, corpora: Sequence[SplitCorpus], heads: Sequence[Head], out: Path) -> str:
-    if recipe.start_from or not recipe.vectors:
+    if not recipe.vectors:
         raise BionerError("a feature CRF cannot start from another model; give the recipe vectors")
     words, vectors = read_vectors(recipe.vectors, recipe.vocabulary_size)
     random = np.random.default_rng(recipe.training.seed)

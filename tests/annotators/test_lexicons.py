@@ -56,7 +56,7 @@ GENE_ROW = [
             "CVCL:0001",
             "Ab-1;AB1;Ab one",
         ),
-        ('\ufeffName\tID\n#1 dye\tX:1\n\n"2,4-D"\tX:1\n', "X:1", "#1 dye;2,4-D"),
+        ('\ufeffMy list\t\nName\tID\n#1 dye\tX:1\n\n"2,4-D"\tX:1\n', "X:1", "#1 dye;2,4-D"),
         ("X:1\tflu\nX:1\tgrippe\n", "X:1", "flu;grippe"),
         ("flu\n2,4-D\n", "", "flu;2,4-D"),
     ],

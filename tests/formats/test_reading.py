@@ -82,6 +82,10 @@ def test_a_text_file_is_read_only_when_asked_for():
         ("t.csv", "id,text\n1,one, with a bare comma\n2,two\n"),
         ("t.jsonl", '\n{"id": 1, "text": \n{"id": 2, "text": "two"}\n'),
         ("t.jsonl", '\n{"id": 1, "text": "\\ud83d"}\n{"id": 2, "text": "two"}\n'),
+        (
+            "t.jsonl",
+            '\n{"id": 1, "text": "a", "mentions": [], "passages": [{"kind": "k", "start_char": 0.5, "end_char": 1}]}\n{"id": 2, "text": "two"}',
+        ),
     ],
 )
 def test_a_bad_row_is_rejected_by_its_line_and_the_file_goes_on(name, content):

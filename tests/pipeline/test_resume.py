@@ -15,7 +15,7 @@ from bioner.store.annotation_sets import AnnotationSet
 from bioner.store.filesystem import LocalFiles
 from bioner.store.layout import Store
 from tests.support.records import article, deletion, pubmed, save
-from tests.support.stores import assert_holds, mentions, run, texts
+from tests.support.stores import Capitals, assert_holds, mentions, run, texts
 
 BEFORE = {"1": "AB same", "2": "CD old", "3": "EF gone", "4": "GH stays"}
 AFTER = {"1": "AB same", "2": "new XY", "4": "GH stays", "5": "IJ added"}
@@ -95,6 +95,14 @@ def test_finished_work_is_not_redone(tmp_path, update, monkeypatch):
     monkeypatch.undo()
     assert run(tmp_path / "store", update)["annotate"]["shards"]["already_done"] == 1
     assert_holds(tmp_path / "store", AFTER)
+
+
+def test_an_interrupted_replacement_resumes(tmp_path, update):
+    store, other = tmp_path / "before", Capitals("another")
+    run(store, update, annotator=other, replace=True)
+    (store / "_SUCCESS").unlink()
+    assert run(store, update, annotator=other, replace=True)["annotate"]["documents"] == 0
+    assert run(store, update, annotator=other, replace=True)["annotate"]["documents"] == len(AFTER)
 
 
 def test_every_task_may_run_twice(tmp_path, update, monkeypatch):

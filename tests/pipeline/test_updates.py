@@ -131,6 +131,12 @@ def test_a_whole_new_baseline_retires_the_old_one(tmp_path):
     assert_holds(store, {"1": "AB", "2": "CD", "mine": "GH"})
 
 
+def test_a_link_ranks_by_its_own_name(tmp_path):
+    (link := tmp_path / "pubmed26n0002.xml").symlink_to(save(tmp_path / "blob", pubmed(article(1, "NEW"))))
+    run(tmp_path / "store", link, nlm_file(tmp_path, 26, 1, [(1, 1, "OLD")]))
+    assert_holds(tmp_path / "store", {"1": "NEW"})
+
+
 def test_a_name_never_mixes_two_models(tmp_path):
     store, source = tmp_path / "store", nlm_file(tmp_path, 26, 1, [(1, 1, "AB")])
     run(store, source)

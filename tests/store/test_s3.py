@@ -21,9 +21,10 @@ from bioner.store import lease
 from bioner.store.layout import Store, concurrently
 from bioner.store.places import S3Options
 from bioner.store.s3 import S3Files
+from tests.support.commands import command
 from tests.support.records import article, deletion, jats, pubmed, save
 from tests.support.servers import free_port, running, wait_until
-from tests.support.stores import assert_holds, query, run
+from tests.support.stores import assert_holds, mentions, query, run
 
 
 @pytest.fixture(scope="module", params=["moto", "seaweedfs"])
@@ -47,6 +48,7 @@ def endpoint(request, tmp_path_factory):
     command = [
         *("weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}", *ports),
         *(f"-s3.port={port}", f"-s3.port.grpc={free_port()}", "-s3.port.iceberg=0", "-master.telemetry=false"),
+        *("-s3.ip.bind=127.0.0.1", f"-s3.localSocket={folder}/s3.sock", f"-filer.localSocket={folder}/filer.sock"),
         *("-volume.max=500", "-master.volumeSizeLimitMB=16", "-volume.minFreeSpace=0"),
         f"-s3.config={save(folder / 's3.json', json.dumps({'identities': identities}))}",
     ]
@@ -93,6 +95,18 @@ def test_a_store_is_built_and_updated(bucket, tmp_path):
     summary = run(bucket.store, f"{bucket.url}/in/pubmed*", options=bucket.options)
     assert (summary["ingest"]["files"]["already_in"], summary["annotate"]["documents"]) == (1, 1)
     assert_holds(bucket.copy_of_store(tmp_path / "copy"), {"1": "AB", "2": "new XY"})
+
+
+def test_spark_workers_read_and_write_s3_themselves(bucket, endpoint, tmp_path):
+    bucket.put("in/a.xml", pubmed(article(1, "Aspirin can provoke asthma.")))
+    done = command(
+        "bioner", "run", f"{bucket.url}/in", "--store", bucket.store.root, "--s3-endpoint", endpoint, "--cores", 1
+    )
+    assert done.returncode == 0, done.stderr
+    assert mentions(bucket.copy_of_store(tmp_path / "copy"), "bioner") == [
+        ("1", 0, 7, "Aspirin"),
+        ("1", 20, 26, "asthma"),
+    ]
 
 
 def test_a_listing_goes_past_a_thousand_keys(bucket, tmp_path):

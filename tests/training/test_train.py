@@ -116,9 +116,7 @@ def test_fine_tuning_the_bundled_model(train):
 
 def test_the_papers_settings_train(train):
     paper = (CHECKOUT / "conf/recipes/paper.toml").read_text()
-    settings = paper[paper.index("[network]") : paper.index("[[corpus]]")].replace(
-        "epochs = 100", "epochs = 8\ntemperature = 1"
-    )
+    settings = paper[paper.index("[network]") :].replace("epochs = 100", "epochs = 8\ntemperature = 1")
     assert ("knife", "tool") in found(train(f'vectors = "vectors.bin"\n{settings}{CORPORA}'))
 
 

@@ -1,0 +1,151 @@
+"""`make bench`: bioner beside its peers, in one run. Run nothing else meanwhile."""
+
+import argparse
+import gzip
+import itertools
+import json
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from benchmarks.harmonisation import LEXICONS
+from benchmarks.processes import ONE_THREAD, Measured, bioner, last_summary, measure
+from benchmarks.tables import print_table
+from bioner.formats import pubmed
+
+WORK = Path("build/bench")
+RECORDS, FILES = 120_000, 4
+TAGGED_ABSTRACTS = 10_000
+MEDLINE_RECORDS = 40_000_000
+
+
+def baseline(data: Path, name: str, files: int, records: int) -> list[Path]:
+    if not (WORK / name).exists():
+        tool = data.parent / "tools/make_baseline.py"
+        measure(sys.executable, tool, WORK / "unfinished", "--files", files, "--records", records)
+        (WORK / "unfinished").rename(WORK / name)
+    return sorted((WORK / name).iterdir())
+
+
+def plain(*arguments: object) -> Measured:
+    return measure(sys.executable, "-m", "benchmarks.plain", *arguments, env=ONE_THREAD)
+
+
+@cache
+def peer_rates(python: str, peer: str, source: Path, processes: int = 1) -> dict[str, float]:
+    """For each setting, the summed rate of so many processes that run at once."""
+    with ThreadPoolExecutor(processes) as pool:
+        runs = [
+            pool.submit(measure, python, "benchmarks/peers/rates.py", peer, source, env=ONE_THREAD)
+            for _ in range(processes)
+        ]
+    answers = [run.result().answer() for run in runs]
+    return {setting: sum(answer[setting] for answer in answers) for setting in answers[0]}
+
+
+def texts_file(files: list[Path]) -> Path:
+    with gzip.open(files[0]) as stream:
+        texts = [document.text for document in itertools.islice(pubmed.read(stream), TAGGED_ABSTRACTS)]
+    (WORK / "texts.json").write_text(json.dumps(texts))
+    return WORK / "texts.json"
+
+
+def tagging(data: Path, peers: str) -> None:
+    texts = texts_file(baseline(data, "large", FILES, RECORDS // FILES))
+    precisions = ["fp32", "bf16"] if torch.cpu._is_avx512_bf16_supported() else ["fp32"]
+    ours = {precision: plain("tag", texts, precision).answer()["rate"] for precision in precisions}
+    rows = [[f"bioner, {precision}", f"{rate:,.0f}", *[""] * len(ours)] for precision, rate in ours.items()]
+    for peer in ("flair", "spacy", "bert"):
+        rates = peer_rates(peers, peer, texts)
+        for setting in rates if peer == "bert" else [max(rates, key=rates.get)]:
+            rows.append(
+                [
+                    f"{peer}, {setting}",
+                    f"{rates[setting]:,.1f}",
+                    *(f"{rate / rates[setting]:.1f}" for rate in ours.values()),
+                ]
+            )
+    print_table(
+        ["Tagging on one core", "Abstracts a second", *(f"bioner in {name} is so many times as fast" for name in ours)],
+        rows,
+    )
+
+
+def ingesting(data: Path, peers: str) -> None:
+    large, small = baseline(data, "large", FILES, RECORDS // FILES), baseline(data, "small", 1, RECORDS // 10)
+    runs = {RECORDS // 10: plain("ingest", *small), RECORDS: plain("ingest", *large)}
+    theirs = peer_rates(peers, "pubmed_parser", small[0])["defaults"]
+    rows = [
+        [
+            f"bioner, XML to Parquet, {records:,} records",
+            f"{rate:,.0f}",
+            f"{rate / theirs:.2f}",
+            f"{seconds:.1f}",
+            f"{run.driver_mb:,.0f}",
+        ]
+        for records, run in runs.items()
+        for rate, seconds in [run.answer().values()]
+    ]
+    rows.append([f"pubmed_parser, parsing alone, {RECORDS // 10:,} records", f"{theirs:,.0f}", "", "", ""])
+    print_table(["Ingest on one core", "Records a second", "Times pubmed_parser", "Seconds", "Peak MB"], rows)
+
+
+def main_job(data: Path, peers: str) -> None:
+    files, store = baseline(data, "large", FILES, RECORDS // FILES), WORK / "store"
+    shutil.rmtree(store, ignore_errors=True)
+    run = bioner("run", *files, "--store", store)
+    with ThreadPoolExecutor(2) as pool:
+        plain_seconds = max(
+            one.seconds for one in pool.map(lambda half: plain("parse_and_tag", *half), (files[::2], files[1::2]))
+        )
+    rate, flair = RECORDS / run.seconds, max(peer_rates(peers, "flair", texts_file(files), processes=2).values())
+    sizes = [
+        sum(path.stat().st_size for path in store.glob(f"{table}/**/*.parquet"))
+        for table in ("documents", "annotations", "_keys")
+    ]
+    rows = [
+        ["Seconds, start-up included", f"{run.seconds:.0f}"],
+        ["Records a second", f"{rate:,.0f}"],
+        ["Share of the rate of two plain processes", f"{plain_seconds / run.seconds:.0%}"],
+        [f"Times Flair's tagging alone in two processes ({flair:.0f} a second)", f"{rate / flair:.1f}"],
+        ["Peak MB: largest worker, driver, JVM", f"{run.worker_mb:,.0f}, {run.driver_mb:,.0f}, {run.java_mb:,.0f}"],
+        ["Bytes a record: documents, annotations, keys", ", ".join(f"{size / RECORDS:.0f}" for size in sizes)],
+        [f"Core-hours for {MEDLINE_RECORDS:,} such records (a projection)", f"{2 * MEDLINE_RECORDS / rate / 3600:.0f}"],
+    ]
+    print_table([f"`bioner run` on two cores, {RECORDS:,} records", ""], rows)
+
+
+def silver(data: Path, peers: str) -> None:
+    store, out = WORK / "silver", WORK / "iexml"
+    for folder in (store, out):
+        shutil.rmtree(folder, ignore_errors=True)
+    bioner("ingest", baseline(data, "large", FILES, RECORDS // FILES)[0], "--store", store)
+    lexicons = [f"{name}=build/lexicons/{file}" for name, file in LEXICONS.items()]
+    runs = {
+        "Tagging with the neural model": bioner("annotate", "--store", store),
+        "Tagging with five lexicons": bioner("annotate", "--store", store, "--lexicon", *lexicons),
+    }
+    bioner("annotate", "--store", store, "--heads", "craft", "--annotator", "second")
+    runs["Harmonising three sets"] = bioner("harmonise", "--store", store, "--from", "bioner,dictionary,second")
+    documents = last_summary(store)["harmonise"]["documents"]
+    runs["Exporting IeXML"] = bioner(
+        "export", "--store", store, "--annotator", "silver", "--format", "iexml", "--out", out
+    )
+    rows = [[step, f"{run.seconds:.0f}", f"{run.worker_mb:,.0f}"] for step, run in runs.items()]
+    print_table([f"On two cores, {documents:,} abstracts", "Seconds, start-up included", "Peak MB of a worker"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (tagging, ingesting, main_job, silver)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--peers", required=True, help="the Python of the peers' environment")
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    arguments = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only:
+        parts[name](arguments.data, arguments.peers)
