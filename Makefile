@@ -49,8 +49,7 @@ build/silver/_SUCCESS: | build/models/development/settings.json
 		disease=build/lexicons/mesh-diseases.tsv gene=build/lexicons/human.gene_info.gz species=build/lexicons/taxa.tsv.gz && \
 	$(BIN)/bioner harmonise --store $(@D) --from development,dictionary
 
-build/models/student/settings.json: | build/silver/_SUCCESS
-build/models/bundled/settings.json: | build/models/student/settings.json
+build/models/student/settings.json build/models/bundled/settings.json: | build/silver/_SUCCESS
 build/models/mirna/settings.json: | build/models/development/settings.json
 build/models/ncbi-fasttext/settings.json: | build/vectors-fasttext.bin
 

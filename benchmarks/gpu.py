@@ -71,9 +71,8 @@ def main() -> int:
         agree &= share >= LEAST_AGREEMENT[precision]
         print(f"{arguments.device} in {precision}: {share:.2%} of {len(expected):,} spans are as on the CPU in fp32")
     for processes in map(int, filter(None, arguments.processes.split(","))):
-        print(
-            f"{processes} feeding: {rate(arguments.file, arguments.device, processes, arguments.seconds):,.0f} abstracts a second"
-        )
+        measured = rate(arguments.file, arguments.device, processes, arguments.seconds)
+        print(f"{processes} feeding: {measured:,.0f} abstracts a second")
     return 0 if agree else 1
 
 

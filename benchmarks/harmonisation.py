@@ -19,7 +19,7 @@ from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.settings_files import load_settings
 from bioner.silver.ballots import ballots_of
-from bioner.silver.learned import Reliability, patterns_of
+from bioner.silver.learned import Reliability
 from bioner.silver.methods import METHODS, Harmoniser
 from bioner.training.recipe import Recipe
 from bioner.training.splits import SplitCorpus, load_splits
@@ -55,7 +55,7 @@ def scores_on(corpus: SplitCorpus, part: str, taggers: dict[str, Tagger]) -> dic
     for group, names in {"all": list(alone), "without the best": sorted(alone, key=alone.get)[:-1]}.items():
         judged = judged_by(names)
         ballots = (ballot for document, said in judged.values() for ballot in ballots_of(document.text, said))
-        reliability = Reliability.fit(patterns_of(ballots))
+        reliability = Reliability.fit(ballots)
         scores[f"{group}: the annotators' mean"] = mean(alone[name] for name in names)
         for method in METHODS:
             scores[f"{group}: {method}"] = Harmoniser(method, None, None, reliability, frequencies).score(judged, gold)

@@ -28,7 +28,10 @@ COUNTING_RERUN = """
 import sys
 from bioner.cli.main import main
 opened = []
-sys.addaudithook(lambda event, arguments: opened.append(1) if event == "open" and str(arguments[0]).startswith(sys.argv[2]) else None)
+def note(event, arguments):
+    if event == "open" and str(arguments[0]).startswith(sys.argv[2]):
+        opened.append(arguments[0])
+sys.addaudithook(note)
 main(sys.argv[1:])
 print(len(opened))
 """

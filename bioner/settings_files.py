@@ -33,10 +33,24 @@ def _with_inherited(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         return values
     if not isinstance(parent, str) or Path(parent).name != parent or path in children:
         raise BionerError(f"{path}: extends must name another file in the same folder, and not lead in a circle")
-    merged = _with_inherited(path.with_name(parent), (*children, path))
-    for key, value in values.items():
-        merged[key] = merged[key] | value if isinstance(value, dict) and isinstance(merged.get(key), dict) else value
-    return merged
+    return _overridden(_with_inherited(path.with_name(parent), (*children, path)), values)
+
+
+def _overridden(old: Any, new: Any) -> Any:
+    """Tables are merged key by key, and lists of named tables name by name. Any other value is replaced."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _overridden(old.get(key), value) for key, value in new.items()}
+    if _is_named(old) and _is_named(new):
+        return list(_overridden(*({table["name"]: table for table in tables} for tables in (old, new))).values())
+    return new
+
+
+def _is_named(value: Any) -> bool:
+    return (
+        bool(value)
+        and isinstance(value, list)
+        and all(isinstance(item, dict) and isinstance(item.get("name"), str) for item in value)
+    )
 
 
 def unknown_key(path: Path, key: str, known: Iterable[str], table: str = "") -> BionerError:

@@ -47,6 +47,7 @@ CONVERTERS = {
             standoff.linnaeus,
             standoff.s800,
             standoff.s800_revised,
+            standoff.species_as_biored,
             standoff.variome,
         )
     },

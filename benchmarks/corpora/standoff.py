@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import re
 import tarfile
 import tempfile
 from collections import defaultdict
@@ -13,9 +14,11 @@ from lxml import etree
 
 from bioner.formats.corpora import load_corpus
 from bioner.formats.gold_spans import add_span
-from bioner.schema import AnnotatedDocument, Document, Rejected
+from bioner.schema import AnnotatedDocument, Document, Mention, Rejected
 
 Splits = dict[str, list[AnnotatedDocument]]
+_BIORED_PEOPLE = re.compile(r"\b((in|out)?patients?|(wo)?m[ae]n)\b", re.I)
+_OTHER_PEOPLE = re.compile(r"(people|person|child|children|participant|infant|boy|girl)s?", re.I)
 SPLIT_FILES = {"train": "train.txt", "dev": "devel.txt", "test": "test.txt"}
 
 
@@ -74,6 +77,28 @@ def s800_revised(gold: Path) -> Splits:
     with _unpacked(gold / "s800_revised/standoff.tar.gz") as folder:
         documents = {annotated.document.doc_id: annotated for annotated in load_corpus([folder]).documents}
     return _split_by_lists(documents, [gold / "s800/split", gold / "s800_revised/extended-split"])
+
+
+def species_as_biored(gold: Path) -> Splits:
+    """LINNAEUS and the revised S800, with words for people marked as BioRED marks them.
+
+    BioRED alone has too few kinds of species to teach the default head, and these two disagree with it only there.
+    """
+    documents = [
+        annotated
+        for corpus in (linnaeus(gold), s800_revised(gold))
+        for part in ("train", "dev")
+        for annotated in corpus[part]
+    ]
+    for annotated in documents:
+        kept = [
+            found
+            for found in annotated.mentions
+            if found.entity_type == "species" and not _OTHER_PEOPLE.fullmatch(found.mention)
+        ]
+        added = [Mention(*word.span(), word[0], "species") for word in _BIORED_PEOPLE.finditer(annotated.document.text)]
+        annotated.mentions, annotated.rejected = kept + added, []
+    return {"train": documents}
 
 
 def bionlp13cg(gold: Path) -> Splits:

@@ -75,10 +75,16 @@ def _passages(citation: Element | None, article: Element | None) -> Iterator[tup
     if _NO_TITLE.fullmatch(title):
         title = flat_text(_at(article, "VernacularTitle")) or flat_text(_at(_at(article, "Book"), "BookTitle")) or title
     yield "title", None, title
-    for section in _all(_at(article, "Abstract"), "AbstractText"):
-        yield "abstract", section.get("Label") or None, flat_text(section)
+    sections = [
+        ("abstract", one.get("Label") or None, flat_text(one)) for one in _all(_at(article, "Abstract"), "AbstractText")
+    ]
+    yield from sections
     for other in _all(citation, "OtherAbstract"):
-        origin = f"{other.get('Type', '')}/{other.get('Language', 'eng')}"
+        language = other.get("Language", "eng")
+        # A translation says nothing new, and an English model would find false mentions in it.
+        if language != "eng" and any(text for *_, text in sections):
+            continue
+        origin = f"{other.get('Type', '')}/{language}"
         for section in other.iterchildren("AbstractText"):
             label = section.get("Label")
             yield "other_abstract", f"{origin}/{label}" if label else origin, flat_text(section)

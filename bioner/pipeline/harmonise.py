@@ -14,7 +14,7 @@ from bioner.pipeline.engine import Shared
 from bioner.pipeline.writer import Writer
 from bioner.scoring.against_gold import Gold
 from bioner.silver.ballots import ballots_of
-from bioner.silver.learned import Reliability, patterns_of
+from bioner.silver.learned import Reliability
 from bioner.silver.methods import METHODS, Harmoniser
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, Description, Provenance, coverage_of
 from bioner.store.rows import annotations_table
@@ -100,7 +100,7 @@ def _prepared(
     else:
         judged = opinions.fetch(engine, store, sources, sorted(only)[:: len(only) // SAMPLE_DOCUMENTS + 1])
     ballots = (ballot for document, said in judged.values() for ballot in ballots_of(document.text, said))
-    wanted = replace(wanted, reliability=Reliability.fit(patterns_of(ballots)))
+    wanted = replace(wanted, reliability=Reliability.fit(ballots))
     if wanted.method == "learned":
         return wanted, {}
     if gold:

@@ -45,6 +45,8 @@ def test_every_section_is_kept_and_its_label_stays_out_of_the_text():
 def test_another_abstract_is_a_passage_of_its_own_kind():
     other = '<OtherAbstract Type="Publisher" Language="spa"><AbstractText>Hola.</AbstractText></OtherAbstract>'
     assert passages(one(beside=other))[1:] == [("other_abstract", "Publisher/spa", "Hola.")]
+    assert one("Title.", "Hello.", beside=other).text == "Title. Hello."
+    assert one("Title.", "Hello.", beside=other.replace("spa", "eng")).text == "Title. Hello. Hola."
 
 
 @pytest.mark.parametrize(("title", "text"), [("", "Titel."), ("[Not Available].", "Titel."), ("[Title].", "[Title].")])

@@ -6,7 +6,7 @@ from bioner.schema import Mention
 from bioner.scoring.against_gold import Opinion
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.silver.ballots import ballots_of
-from bioner.silver.learned import Reliability, patterns_of
+from bioner.silver.learned import Reliability
 from bioner.silver.methods import METHODS, Harmoniser
 
 TEXT = "the acute renal failure of IL2 IL4 X"
@@ -52,7 +52,7 @@ def test_votes(harmoniser, votes, expected):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_annotator_that_did_not_look_abstains(method):
-    harmoniser = Harmoniser(method, reliability=Reliability({}, {}), frequencies=FREQUENCIES)
+    harmoniser = Harmoniser(method, reliability=Reliability({}), frequencies=FREQUENCIES)
     assert [
         mention.mention for mention in merged(harmoniser, says("failure"), says(types=["gene"]), says(types=["gene"]))
     ] == ["failure"]
@@ -82,7 +82,7 @@ def simulated(seed, documents=150):
 
 
 def fitted(corpus):
-    return Reliability.fit(patterns_of(ballot for _, opinions in corpus for ballot in ballots_of("x " * 20, opinions)))
+    return Reliability.fit(ballot for _, opinions in corpus for ballot in ballots_of("x " * 20, opinions))
 
 
 def test_learning_beats_a_majority_and_the_best_annotator():
@@ -114,7 +114,7 @@ def test_the_order_of_annotators_plays_no_part(method):
         }
         results = []
         for order in (opinions, dict(reversed(opinions.items()))):
-            reliability = Reliability.fit(patterns_of(ballots_of(TEXT, order)))
+            reliability = Reliability.fit(ballots_of(TEXT, order))
             results.append(
                 Harmoniser(method, reliability=reliability, frequencies=FREQUENCIES).merge(TEXT, order).mentions
             )

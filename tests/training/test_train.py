@@ -186,6 +186,19 @@ def test_a_mistake_in_a_recipe_is_named(bioner, tmp_path, recipe, cause):
     assert (status, "recipe.toml: " in errors, cause in errors) == (1, True, True)
 
 
+def test_a_recipe_overrides_the_one_it_extends(tmp_path):
+    save(tmp_path / "base.toml", f'vectors = "v"\n{SMALL}{CORPORA}')
+    child = save(
+        tmp_path / "child.toml", 'extends = "base.toml"\n[training]\nepochs = 2\n[[corpus]]\nname = "tools"\nweight = 3'
+    )
+    recipe = load_settings(child, Recipe)
+    assert (recipe.training.epochs, recipe.training.batch_tokens) == (2, 100)
+    assert [(corpus.name, corpus.weight, corpus.train) for corpus in recipe.corpus] == [
+        ("fruit", 1, ()),
+        ("tools", 3, (tmp_path / "tools.txt",)),
+    ]
+
+
 @pytest.mark.parametrize("path", sorted(CHECKOUT.glob("conf/recipes/*.toml")), ids=lambda path: path.name)
 def test_the_shipped_recipes_load(path):
     assert load_settings(path, Recipe).corpus
