@@ -21,7 +21,7 @@ _WIDEST_GAP = 16
 
 def read(stream: IO[bytes]) -> Iterator[Record]:
     """A collection, a list of collections or documents, PubTator 3's wrapper round those, or one of them a line."""
-    text, decoder = whole_text(stream, limits.RECORD_BYTES), json.JSONDecoder()
+    text, decoder = whole_text(stream, limits.BIOC_JSON_CHARACTERS), json.JSONDecoder()
     offset = number = 0
     while (offset := json.decoder.WHITESPACE.match(text, offset).end()) < len(text):  # type: ignore[attr-defined]
         try:

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from bioner.errors import BadInput
+from bioner.formats import limits
 from bioner.formats.streams import numbered_lines
 from bioner.schema import AnnotatedDocument, Document, Mention, Record, Rejected
 from bioner.text.sentences import sentence_bounds
@@ -52,6 +53,8 @@ def read(stream: IO[bytes]) -> Iterator[Record]:
 def _documents(stream: IO[bytes]) -> list[tuple[str, list[list[_Token]]]]:
     groups: list[tuple[str, list[list[_Token]]]] = [("", [[]])]
     for number, line in numbered_lines(stream):
+        if number > limits.CONLL_LINES:
+            raise BadInput(f"it has over {limits.CONLL_LINES:,} lines; split it into several files")
         if line.startswith(DOCUMENT_START):
             groups.append(("", [[]]))
         elif line.startswith(ID_COMMENT):

@@ -1,7 +1,6 @@
 """Load annotated corpora whole, for training and scoring."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -73,7 +72,7 @@ def _open(path: str) -> IO[bytes]:
 def _records(path: Path, named: bool) -> Iterator[tuple[str, AnnotatedDocument | Rejected]]:
     source = str(path)
     with path.open("rb") as stream:
-        reader = FileReader(os.fstat(stream.fileno()).st_size, ReadOptions(), _open)
+        reader = FileReader(ReadOptions(), _open)
         try:
             for source, _, records in reader.parts(stream, str(path), named):
                 for record in records:

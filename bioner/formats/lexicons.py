@@ -31,9 +31,9 @@ def read_lexicon(path: Path, entity_type: str) -> Iterator[Term]:
     """The terms of a file in any of these formats, with CURIEs for ids."""
     count = 0
     with path.open("rb") as file:
-        meter = Meter(path.stat().st_size)
+        meter = Meter()
         try:
-            stream = unpacked(guarded(file, meter, BadInput), meter, BadInput)
+            stream = unpacked(guarded(file, meter.count_packed, BadInput), meter, BadInput)
             reader = _reader_for(stream.peek(HEAD_BYTES).decode("utf-8-sig", "replace"))
             lines = (line.rstrip("\n") for line in text_lines(stream))
             for name, concept_id, preferred in reader(lines):

@@ -4,8 +4,12 @@ RECORD_BYTES = 128 << 20
 # Tags and attributes in one XML record. Each takes some 200 bytes in a parsed tree.
 RECORD_MARKUP = 5_000_000
 LINE_CHARACTERS = 32_000_000
-DOCUMENT_CHARACTERS = 10_000_000
-# Unpacked over packed size, once more than RECORD_BYTES have been unpacked. Real files stay under 30.
-EXPANSION = 300
+DOCUMENT_CHARACTERS = 5_000_000
+# These two formats are read whole.
+BIOC_JSON_CHARACTERS = 64_000_000
+CONLL_LINES = 5_000_000
+# Unpacked over packed size, so far and summed over all levels of an archive. Real files stay under 30.
+EXPANSION = 400
+EXPANSION_GRACE_BYTES = 16 << 20
 ARCHIVE_DEPTH = 2
 REJECTED_PER_FILE = 100_000

@@ -61,12 +61,12 @@ class Part(NamedTuple):
 class FileReader:
     """Reads one input file. `open_beside` opens another path of the same file system."""
 
-    def __init__(self, size: int, options: ReadOptions, open_beside: Callable[[str], IO[bytes]]) -> None:
-        self._meter, self._options, self._open_beside = Meter(size), options, open_beside
+    def __init__(self, options: ReadOptions, open_beside: Callable[[str], IO[bytes]]) -> None:
+        self._meter, self._options, self._open_beside = Meter(), options, open_beside
 
     def parts(self, stream: IO[bytes], source: str, named: bool) -> Iterator[Part]:
         """A file that the user `named`, as opposed to one found in a folder, is never skipped."""
-        return self._parts(guarded(stream, self._meter, BrokenFile), source, named, depth=0)
+        return self._parts(guarded(stream, self._meter.count_packed, BrokenFile), source, named, depth=0)
 
     def _parts(self, stream: io.BufferedReader, source: str, named: bool, depth: int) -> Iterator[Part]:
         failure = BadInput if depth else BrokenFile
@@ -104,7 +104,7 @@ class FileReader:
                 yield Part(source, None, iter(()))
                 continue
             try:
-                yield from self._parts(guarded(content, self._meter, failure), source, False, depth + 1)
+                yield from self._parts(guarded(content, self._meter.count_unpacked, failure), source, False, depth + 1)
             except BrokenFile:
                 raise
             except BadInput as error:

@@ -24,20 +24,23 @@ class BrokenFile(BadInput):
 
 
 class Meter:
-    """Counts all that is unpacked from one input file, at any depth, against the file's own size."""
+    """Counts all that is unpacked from one input file, at any depth, against what has been read of the file."""
 
-    def __init__(self, packed_bytes: int) -> None:
-        self._allowed = max(limits.RECORD_BYTES, packed_bytes * limits.EXPANSION)
+    def __init__(self) -> None:
+        self._allowed = limits.EXPANSION_GRACE_BYTES
 
-    def count(self, unpacked_bytes: int) -> None:
-        self._allowed -= unpacked_bytes
+    def count_packed(self, size: int) -> None:
+        self._allowed += size * limits.EXPANSION
+
+    def count_unpacked(self, size: int) -> None:
+        self._allowed -= size
         if self._allowed < 0:
             raise BrokenFile(f"it unpacks to over {limits.EXPANSION} times its size; if that is meant, unpack it first")
 
 
 class _Guarded(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], meter: Meter, failure: type[BadInput]) -> None:
-        self._stream, self._meter, self._failure = stream, meter, failure
+    def __init__(self, stream: IO[bytes], count: Callable[[int], None], failure: type[BadInput]) -> None:
+        self._stream, self._count, self._failure = stream, count, failure
 
     def readable(self) -> bool:
         return True
@@ -47,14 +50,14 @@ class _Guarded(io.RawIOBase):
             data = self._stream.read(len(buffer))
         except _DAMAGE as error:
             raise self._failure(f"it is truncated or damaged ({error}); fetch it again") from error
-        self._meter.count(len(data))
+        self._count(len(data))
         buffer[: len(data)] = data
         return len(data)
 
 
-def guarded(stream: IO[bytes], meter: Meter, failure: type[BadInput]) -> io.BufferedReader:
+def guarded(stream: IO[bytes], count: Callable[[int], None], failure: type[BadInput]) -> io.BufferedReader:
     """A stream that can be peeked into, is metered, and reports damage as `failure`."""
-    return io.BufferedReader(_Guarded(stream, meter, failure), HEAD_BYTES)
+    return io.BufferedReader(_Guarded(stream, count, failure), HEAD_BYTES)
 
 
 def unpacked(stream: io.BufferedReader, meter: Meter, failure: type[BadInput]) -> io.BufferedReader:
@@ -62,7 +65,7 @@ def unpacked(stream: io.BufferedReader, meter: Meter, failure: type[BadInput]) -
     head = stream.peek(HEAD_BYTES)
     for magic, unpack in _UNPACKERS.items():
         if head.startswith(magic):
-            return guarded(unpack(stream), meter, failure)
+            return guarded(unpack(stream), meter.count_unpacked, failure)
     return stream
 
 

@@ -38,13 +38,12 @@ class Input(NamedTuple):
 
 class Opened(NamedTuple):
     stream: IO[bytes]
-    size: int
     md5: str | None
     license: str | None
 
     def parts(self, entry: Input, options: InputOptions) -> Iterator[Part]:
         """Raises `BadInput` at the end if the checksum is wrong."""
-        reader = FileReader(self.size, options.reading, options.files(entry.path).open)
+        reader = FileReader(options.reading, options.files(entry.path).open)
         with self.stream:
             hashed = _Hashed(self.stream)
             yield from reader.parts(cast(IO[bytes], hashed) if self.md5 else self.stream, entry.path, entry.named)
@@ -94,9 +93,8 @@ def _open(entry: Input, options: InputOptions) -> Opened | BadInput | None:
                 return BadInput("its .md5 file holds no checksum; fetch both again")
             md5 = digests[-1].decode()
         if _is_small_object(entry):
-            content = files.read(entry.path)
-            return Opened(io.BytesIO(content), len(content), md5, license_code)
-        return Opened(files.open(entry.path), entry.size, md5, license_code)
+            return Opened(io.BytesIO(files.read(entry.path)), md5, license_code)
+        return Opened(files.open(entry.path), md5, license_code)
     except OSError as error:
         return BadInput(f"it cannot be opened ({error.strerror}); every executor must be able to read it")
     except BadInput as error:

@@ -139,10 +139,12 @@ def test_no_dtd_or_external_entity_is_loaded(tmp_path):
     [
         ("RECORD_MARKUP", pubmed(article(1, "<i/>" * 200_000)), "a record has over"),
         ("RECORD_BYTES", pubmed(article(1, "word " * 100_000)), "a record has over"),
-        ("RECORD_BYTES", gzip.compress(b"id,text\n" + b"\n" * 2_000_000), "unpacks to over"),
+        ("EXPANSION_GRACE_BYTES", gzip.compress(b"id,text\n" + b"\n" * 2_000_000), "unpacks to over"),
         ("LINE_CHARACTERS", "id,text\n1," + "x" * 200_000, "a line has over"),
+        ("CONLL_LINES", "word\tO\n" * 100_001, "100,000 lines"),
+        ("BIOC_JSON_CHARACTERS", '{"infons": {}' + " " * 100_000 + "}", "100,000 characters"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_limits(monkeypatch, limit, content, cause):
     monkeypatch.setattr(limits, limit, 100_000)

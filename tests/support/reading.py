@@ -7,7 +7,7 @@ from bioner.formats.reading import FileReader, ReadOptions
 
 def read(content, name="input.xml", **options):
     data = content if isinstance(content, bytes) else content.encode()
-    parts = FileReader(len(data), ReadOptions(**options), open_beside=None).parts(io.BytesIO(data), name, True)
+    parts = FileReader(ReadOptions(**options), open_beside=None).parts(io.BytesIO(data), name, True)
     return [record for part in parts for record in part.records]
 
 

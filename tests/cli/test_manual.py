@@ -1,0 +1,52 @@
+"""The manual's examples run as they are printed."""
+
+import re
+import shlex
+
+import duckdb
+import pytest
+
+from tests.support.commands import CHECKOUT, SAMPLE
+from tests.support.records import pubtator, save
+
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text(), re.S)
+
+
+@pytest.fixture
+def in_workplace(bioner, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    title = "Aspirin-induced asthma: an invented letter with no abstract."
+    save(tmp_path / "gold.pubtator", pubtator(990000005, title, "", ("asthma", "Disease")))
+    save(tmp_path / "diseases.tsv", "asthma\tMESH:D001249\n")
+    assert bioner("run", SAMPLE, "--store", "medline").status == 0
+
+
+def test_commands(in_workplace, bioner, tmp_path):
+    save(tmp_path / "recipe.toml", blocks("docs/training.md", "toml")[0])
+    save(
+        tmp_path / "mine.pubtator",
+        "".join(pubtator(number, "Try aspirin.", "", ("aspirin", "Medicine")) for number in range(10)),
+    )
+    lines = [
+        line
+        for page in ("silver", "evaluation", "training")
+        for line in blocks(f"docs/{page}.md", "sh")[0].splitlines()
+    ]
+    for line in lines:
+        outcome = bioner(*shlex.split(line)[1:])
+        assert outcome.status == 0, (line, outcome.err)
+
+
+def test_the_query_and_the_python_example(in_workplace, capsys):
+    assert ("donepezil", 1) in duckdb.sql(blocks("docs/store.md", "sql")[0]).fetchall()
+    exec(blocks("README.md", "python")[0])
+    assert capsys.readouterr().out.startswith("0 7 Aspirin chemical")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert [link for link in re.findall(r"\]\(([^)#]+)", page.read_text()) if not (page.parent / link).exists()] == []
