@@ -71,6 +71,7 @@ build/peers/.installed: benchmarks/peers/requirements.txt
 bench: corpora build/peers/.installed
 	$(WITH_JAVA) $(BIN)/python -m benchmarks.speed "$$DATA" --peers build/peers/bin/python
 	$(BIN)/python -m benchmarks.stages build/bench/texts.json
+	$(BIN)/python -m benchmarks.agreement build/bench/texts.json
 
 bench-scale: install
 	$(WITH_JAVA) $(BIN)/python -m benchmarks.scale

@@ -1,6 +1,7 @@
 """Carry spans from one rendering of a text to another that differs in labels, spacing or the spelling of Greek."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
@@ -100,10 +101,14 @@ class Aligner:
     def _widened(self, start: int, end: int, leading: str, trailing: str) -> tuple[int, int]:
         """Take in the signs, brackets and accents at the span's edges, where the target has them."""
         target = self._target
-        for sign in reversed(leading):
-            start -= start > 0 and plain_spelling(target[start - 1]) == plain_spelling(sign)
-        for sign in trailing:
-            end += end < len(target) and plain_spelling(target[end]) == plain_spelling(sign)
+        while end < len(target) and unicodedata.combining(target[end]):
+            end += 1
+        for sign in map(plain_spelling, reversed("".join(leading.split()))):
+            before = start - 1 - target[max(start - 1, 0) : start].isspace()
+            start = before if before >= 0 and plain_spelling(target[before]) == sign else start
+        for sign in map(plain_spelling, "".join(trailing.split())):
+            after = end + target[end : end + 1].isspace()
+            end = after + 1 if plain_spelling(target[after : after + 1]) == sign else end
         return start, end
 
 

@@ -16,6 +16,8 @@ def placed(source, target, mention, occurrence=0):
     [
         ("Title here. BACKGROUND: Aspirin is an old drug.", "Aspirin", "Title here. [Aspirin] is an old drug."),
         ("Levels of TNF - alpha rose sharply.", "TNF - alpha", "Levels of [TNF-α] rose sharply."),
+        ("Serum HCO3 -  fell in a cafe.", "HCO3 - ", "Serum [HCO3-] fell in a cafe."),
+        ("Serum HCO3- fell in a cafe.", "cafe", "Serum HCO3- fell in a [cafe\u0301]."),
         ("The Ca(2+) channel opens slowly.", "Ca(2+)", "The [Ca2+] channel opens slowly."),
         ("In Sjogren syndrome the eyes dry.", "Sjogren syndrome", "In [Sjo\u0308gren syndrome] the eyes dry."),
     ],
