@@ -1,12 +1,13 @@
 import itertools
 import lzma
-import os
 from collections import namedtuple
 from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support.commands import unavailable
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -20,25 +21,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# No test may reach beyond this machine or use its owner's credentials.
-os.environ.update(
-    SPARK_LOCAL_IP="127.0.0.1",
-    AWS_ACCESS_KEY_ID="testing",
-    AWS_SECRET_ACCESS_KEY="testing",
-    AWS_DEFAULT_REGION="us-east-1",
-    AWS_EC2_METADATA_DISABLED="true",
-    AWS_ENDPOINT_URL="http://127.0.0.1:9",
-    AWS_CONFIG_FILE=os.devnull,
-    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-)
-
 
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real PubMed, PMC and gold data beside the checkout. In CI its absence is a failure."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real data at {folder}")
+        unavailable(f"no real data at {folder}")
     return folder
 
 

@@ -16,6 +16,7 @@ class TokenAnnotator(ABC):
     """An `Annotator` whose mentions begin and end at token boundaries."""
 
     entity_types: tuple[str, ...]
+    device = "cpu"
     concept_ids = pa.array([[]], pa.list_(pa.string()))
     chunk_characters = 2_000_000
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 class Annotator(Protocol):
     """Finds mentions. It lives in one process, on one device."""
 
+    device: str
+
     def annotate(self, texts: Sequence[str], passage_starts: Sequence[Sequence[int]] | None = None) -> pa.Table:
         """The mentions of all texts, as `schema.MENTIONS`. No mention crosses the start of a passage."""
         ...

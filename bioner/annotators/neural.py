@@ -64,6 +64,7 @@ class PackedNeural:
 class NeuralAnnotator(TokenAnnotator):
     def __init__(self, packed: PackedNeural, device: torch.device, budget: Budget | None = None) -> None:
         self.entity_types, self._rules, self._device = packed.entity_types, packed.rules, device
+        self.device = str(device)
         self._budget = budget = budget or BUDGETS[device.type]
         self.chunk_characters = budget.chunk_characters
         network = load_scripted(packed.scripted, device)

@@ -57,10 +57,12 @@ class Steps:
         self._name = arguments.annotator or _default_name(arguments)
         self._linker = PackedLinker.read(arguments.link) if arguments.link else None
         names_a_method = arguments.model or arguments.lexicon or arguments.heads or arguments.replace
-        exists = AnnotationSet(writer.store, self._name).description() is not None
-        # With --link alone, an existing set of any origin is linked as it is.
-        only_links = self._linker and exists and not names_a_method and self._name != "bioner"
-        self._annotator = None if only_links else _annotator(arguments)
+        self._annotator: PackedAnnotator | None = _annotator(arguments)
+        existing = AnnotationSet(writer.store, self._name).description()
+        is_another = existing is not None and existing.fingerprint != self._annotator.fingerprint
+        # `annotate --link` alone links a set of any origin as it is. `run` must be able to tag what it ingests.
+        if is_another and self._linker and not names_a_method and arguments.command == "annotate":
+            self._annotator = None
         if self._annotator:
             writer.check_set(self._name, description_of(self._annotator), arguments.replace)
 
@@ -105,8 +107,8 @@ def _annotator(arguments: argparse.Namespace) -> "PackedAnnotator":
     if arguments.lexicon:
         from bioner.annotators.dictionary import PackedDictionary
 
-        if arguments.heads:
-            raise UsageError("--heads chooses among a model's heads, and a lexicon has none")
+        if arguments.heads or arguments.device not in (None, "cpu"):
+            raise UsageError("--heads and --device are for a model; leave them out with --lexicon")
         return PackedDictionary.read(arguments.lexicon)
 
     from bioner.annotators.models import pack_model

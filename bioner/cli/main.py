@@ -12,27 +12,40 @@ import sys
 from collections.abc import Sequence
 
 import bioner.cli
+from bioner.cli.config_file import with_config
 from bioner.errors import BionerError, UsageError, describe_os_error
 
-EXTRA_OF_MODULE = {"boto3": "s3", "botocore": "s3", "gensim": "train", "pycrfsuite": "train"}
+EXTRA_OF_MODULE = {
+    "boto3": "s3",
+    "botocore": "s3",
+    "gensim": "train",
+    "pycrfsuite": "train",
+    "smart_open": "train",
+    "matplotlib": "report",
+}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The whole parser, and that of each command."""
     parser = argparse.ArgumentParser(prog="bioner", description=bioner.__doc__)
     parser.add_argument("--version", action="version", version=f"bioner {bioner.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
     for found in pkgutil.iter_modules(bioner.cli.__path__):
         module = importlib.import_module(f"bioner.cli.{found.name}")
         if hasattr(module, "HELP"):
-            command = commands.add_parser(found.name.rstrip("_"), help=module.HELP, description=module.__doc__)
+            command = commands.add_parser(
+                found.name.rstrip("_"), help=module.HELP, description=module.__doc__, allow_abbrev=False
+            )
             module.add_arguments(command)
+            command.add_argument("--config", metavar="FILE.toml", help="take further options from this file")
             command.set_defaults(run=module.run)
-    return parser
+    return parser, commands.choices
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
     try:
+        parser, commands = build_parser()
+        arguments = parser.parse_args(with_config(sys.argv[1:] if argv is None else argv, commands))
         return arguments.run(arguments)
     except UsageError as error:
         return _fail(str(error), status=2)

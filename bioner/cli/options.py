@@ -51,10 +51,11 @@ def comma_separated(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-def add_store_options(parser: argparse.ArgumentParser, required: bool = True) -> None:
+def add_store_options(parser: argparse.ArgumentParser, required: bool = True, on_spark: bool = True) -> None:
     parser.add_argument("--store", required=required, help="a folder, or s3://BUCKET/PREFIX")
     parser.add_argument("--s3-endpoint", metavar="URL", help="a server other than AWS")
-    parser.add_argument("--cores", type=positive_integer, metavar="N", help="for the embedded Spark (default: all)")
+    if on_spark:
+        parser.add_argument("--cores", type=positive_integer, metavar="N", help="for the embedded Spark (default: all)")
 
 
 def add_label_option(parser: argparse.ArgumentParser) -> None:

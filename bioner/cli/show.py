@@ -17,7 +17,7 @@ HELP = "print a few tagged sentences of a store"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_store_options(parser)
+    add_store_options(parser, on_spark=False)
     parser.add_argument("--annotator", default="bioner", metavar="NAME", help="default: %(default)s")
     parser.add_argument("--sentences", type=positive_integer, default=5, metavar="N", help="default: %(default)s")
 

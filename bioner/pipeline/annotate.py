@@ -76,7 +76,7 @@ class _Tagging:
             tables.append(annotation_rows(found, piece["doc_id"]))
             counts["loads", f"{socket.gethostname()}:{os.getpid()}"] += is_fresh
             counts["workers", f"{socket.gethostname()}:{os.getpid()}"] += 1
-            counts["devices", device] += len(piece)
+            counts["devices", annotator.device] += len(piece)
             counts["threads", str(resources.threads)] += 1
             for entry in pc.value_counts(found["entity_type"]).to_pylist():
                 counts["mentions", entry["values"]] += entry["counts"]

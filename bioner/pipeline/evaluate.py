@@ -32,23 +32,40 @@ def against_set(
     sources = descriptions[-1].settings.get("from", []) if descriptions[-1] else []
     everyone = list(dict.fromkeys([*names, *(source for source in sources if source in store.annotators()), reference]))
     criterion = _criterion(engine, store, match)
-    # Only a nested match depends on which side is the reference.
-    pairs = list((itertools.permutations if match == "nested" else itertools.combinations)(everyone, 2))
-    pairs = list(dict.fromkeys([*((name, reference) for name in names), *pairs]))
-    send = partial(_tally_shards, store, pairs, engine.share(criterion), entity_types)
-    groups = opinions.shard_groups(engine, store.shards())
-    tallies = dict(engine.exchange("scoring", send, groups, _add_tallies, width=min(len(pairs), engine.cores)))
+    tallies = _tally_pairs(engine, store, everyone, criterion, entity_types, [(name, reference) for name in names])
     if idle := [name for name in names if (name, reference) not in tallies]:
         raise BionerError(f"{store.root}: {idle[0]} and {reference} have no document and type in common")
+    scored = {name: tallies[name, reference] for name in names}
+    counts = {"documents": max(tally.documents for tally in scored.values())}
+    return evaluation_of(reference, criterion, counts, scored) | {"agreement": _agreement(everyone, tallies)}
 
+
+def agreement_among(engine: Engine, store: Store, names: Sequence[str]) -> dict[str, dict[str, float | None]]:
+    return _agreement(names, _tally_pairs(engine, store, names, Criterion()))
+
+
+def _tally_pairs(
+    engine: Engine,
+    store: Store,
+    names: Sequence[str],
+    criterion: Criterion,
+    only: Sequence[str] = (),
+    wanted: Sequence[_Pair] = (),
+) -> dict[_Pair, Tally]:
+    # Only a nested match depends on which side is the reference.
+    every_pair = itertools.permutations(names, 2) if criterion.name == "nested" else itertools.combinations(names, 2)
+    pairs = list(dict.fromkeys([*wanted, *every_pair]))
+    send = partial(_tally_shards, store, pairs, engine.share(criterion), only)
+    groups = opinions.shard_groups(engine, store.shards())
+    return dict(engine.exchange("scoring", send, groups, _add_tallies, width=min(len(pairs), engine.cores)))
+
+
+def _agreement(names: Sequence[str], tallies: dict[_Pair, Tally]) -> dict[str, dict[str, float | None]]:
     def f1(one: str, other: str) -> float | None:
         tally = tallies.get((one, other)) or tallies.get((other, one))
         return tally.micro().f1 if tally else None
 
-    scored = {name: tallies[name, reference] for name in names}
-    counts = {"documents": max(tally.documents for tally in scored.values())}
-    agreement = {one: {other: f1(one, other) for other in everyone if other != one} for one in everyone}
-    return evaluation_of(reference, criterion, counts, scored) | {"agreement": agreement}
+    return {one: {other: f1(one, other) for other in names if other != one} for one in names}
 
 
 def _criterion(engine: Engine, store: Store, match: str) -> Criterion:

@@ -12,6 +12,7 @@ from bioner.scoring.tally import CALIBRATION_BINS, Score, Tally, TypeTally, cali
 RESAMPLES = 1000
 DROPPED_SHARES = (0.05, 0.10, 0.15)
 _COMMONEST_ERRORS = 10
+_CURVE_POINTS = 25
 
 
 def results_of(tally: Tally) -> dict[str, Any]:
@@ -102,6 +103,9 @@ def _analyses(tally: TypeTally) -> dict[str, Any]:
             if mentions
         ],
         "without_least_confident": [_without(tally, share) for share in DROPPED_SHARES if tally.confidences.any()],
+        "precision_recall": [
+            _without(tally, step / _CURVE_POINTS) for step in range(_CURVE_POINTS) if tally.confidences.any()
+        ],
         "commonest_false_positives": tally.false_positives.most_common(_COMMONEST_ERRORS),
         "commonest_false_negatives": tally.false_negatives.most_common(_COMMONEST_ERRORS),
     }

@@ -7,7 +7,8 @@ import pytest
 from bioner.cli.export import FORMATS
 from bioner.pipeline.export import SUFFIXES
 from tests.support.commands import ACTIVATED, SAMPLE, command
-from tests.support.records import pubmed, save
+from tests.support.records import pubmed, pubtator, save
+from tests.support.stores import mentions
 
 
 def imported_modules(code):
@@ -17,7 +18,7 @@ def imported_modules(code):
 
 
 def test_help_loads_no_heavy_library():
-    loaded = imported_modules("from bioner.cli.main import build_parser\nbuild_parser().print_help()")
+    loaded = imported_modules("from bioner.cli.main import build_parser\nbuild_parser()[0].print_help()")
     assert loaded.isdisjoint({"torch", "pyspark", "pyarrow", "numpy"})
 
 
@@ -97,6 +98,50 @@ def test_mistakes_are_named(bioner, tmp_path, arguments, status, cause):
 def test_show_prints_tagged_sentences(bioner, tmp_path):
     bioner("run", SAMPLE, "--store", tmp_path / "store")
     assert "chemical" in bioner("show", "--store", tmp_path / "store", "--sentences", 1).out.splitlines()[2]
+
+
+def test_status_lists_coverage_and_the_quarantine(bioner, tmp_path):
+    store, title = tmp_path / "store", "Aspirin-induced asthma: an invented letter with no abstract."
+    bioner("run", SAMPLE, save(tmp_path / "page.xml", "<html/>"), "--store", store)
+    bioner(
+        "import",
+        save(tmp_path / "gold", pubtator(990000005, title, "", ("asthma", "Disease"))),
+        "--store",
+        store,
+        "--annotator",
+        "gold",
+    )
+    documents, ours, gold, quarantine, row = bioner("status", "--store", store).out.splitlines()
+    assert (documents, quarantine) == ("Documents  5 in 1 shards", "Quarantine 1 rows")
+    assert ours.startswith("Annotator  bioner (tagged): 5 documents (100.0%)")
+    assert gold == "Annotator  gold (imported): 1 documents (20.0%), 1 mentions of disease"
+    assert "page.xml: it is an HTML page" in row
+
+
+def test_options_come_from_a_file_unless_they_are_given(bioner, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "names.tsv", "asthma\tD:1\n")
+    save(
+        tmp_path / "my.toml",
+        'store = "here"\ngzip = true\n[run]\nannotator = "unused"\ntext_files = true\nlexicon = { disease = "names.tsv" }',
+    )
+    assert (
+        bioner("run", "--config", "my.toml", save(tmp_path / "a.txt", "No asthma."), "--annotator", "mine").status == 0
+    )
+    assert mentions(tmp_path / "here", "mine") == [("a", 3, 9, "asthma")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('stroe = "x"', "did you mean store?"),
+        ("[run]\nreplce = true", "run.replce; did you mean replace?"),
+        ('[status]\njson = "yes"', "true or false"),
+    ],
+)
+def test_a_mistake_in_a_config_file_is_named(bioner, tmp_path, content, cause):
+    status, _, errors = bioner("status", "--config", save(tmp_path / "my.toml", content))
+    assert (status, "my.toml: " in errors, cause in errors) == (2, True, True)
 
 
 def test_every_export_format_is_offered():

@@ -6,14 +6,10 @@ import shlex
 import duckdb
 import pytest
 
-from tests.support.commands import CHECKOUT, SAMPLE
+from tests.support.commands import CHECKOUT, SAMPLE, blocks
 from tests.support.records import pubtator, save
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text(), re.S)
 
 
 @pytest.fixture
@@ -33,10 +29,11 @@ def test_commands(in_workplace, bioner, tmp_path):
     )
     lines = [
         line
-        for page in ("silver", "evaluation", "training")
+        for page in ("silver", "evaluation", "report", "training")
         for line in blocks(f"docs/{page}.md", "sh")[0].splitlines()
     ]
-    for line in lines:
+    save(tmp_path / "options.toml", blocks("docs/installing.md", "toml")[0])
+    for line in [*lines, "bioner annotate --config options.toml"]:
         outcome = bioner(*shlex.split(line)[1:])
         assert outcome.status == 0, (line, outcome.err)
 

@@ -86,6 +86,15 @@ def test_linking_rewrites_concept_ids_alone(do, store, tmp_path):
     assert "Nothing new to link" in do(*arguments).out
 
 
+def test_a_run_that_links_still_tags_what_is_new(do, store, tmp_path):
+    run = ("run", tmp_path / "mirror", "--link", f"disease={tmp_path}/diseases.tsv", "--annotator")
+    do(*run, "mine")
+    save(tmp_path / "mirror/pubmed26n0002.xml", pubmed(article(4, "The drug caused renal failure.")))
+    do(*run, "mine")
+    assert mentions(store, "mine", EVERYTHING)[-1] == ("4", 16, 29, "renal failure", "disease", ["D:1"])
+    assert "another model" in do(*run, "dictionary", status=1).err
+
+
 def test_sets_follow_an_update(do, store, tmp_path):
     harmonise = ("harmonise", "--from", "theirs,dictionary", "--method", "exact")
     do(*harmonise)

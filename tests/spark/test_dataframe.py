@@ -6,7 +6,7 @@ from pyspark.sql import SparkSession
 from bioner import Tagger
 from bioner.errors import BionerError
 from bioner.spark import tag_dataframe
-from tests.support.commands import SAMPLE
+from tests.support.commands import SAMPLE, blocks
 from tests.support.stores import mentions, run, texts
 
 
@@ -34,6 +34,15 @@ def test_a_column_is_added_and_the_others_pass_through(spark):
 def test_a_wrong_column_is_named(spark):
     with pytest.raises(BionerError, match="no string column 'text'; its columns are id"):
         tag_dataframe(spark.range(1))
+
+
+def test_the_manuals_examples(spark, bioner, tmp_path, capsys):
+    bioner("run", SAMPLE, "--store", tmp_path / "medline")
+    exec(blocks("docs/store.md", "python")[0].replace('"medline', f'"{tmp_path}/medline'), {"spark": spark})
+    assert "|1987|chemical|1|" in capsys.readouterr().out.replace(" ", "")
+    names = {"df": spark.createDataFrame([("Aspirin",)], "abstract string")}
+    exec(blocks("docs/clusters.md", "python")[0], names)
+    assert names["tagged"].columns == ["abstract", "mentions"]
 
 
 def test_spark_reads_a_store_with_no_code_of_ours(spark, tmp_path):

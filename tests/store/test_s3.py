@@ -21,7 +21,7 @@ from bioner.store import lease
 from bioner.store.layout import Store, concurrently
 from bioner.store.places import S3Options
 from bioner.store.s3 import S3Files
-from tests.support.commands import command
+from tests.support.commands import command, unavailable
 from tests.support.records import article, deletion, jats, pubmed, save
 from tests.support.servers import free_port, running, wait_until
 from tests.support.stores import assert_holds, mentions, query, run
@@ -38,7 +38,7 @@ def endpoint(request, tmp_path_factory):
         server.stop()
         return
     if not shutil.which("weed"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS is not installed")
+        unavailable("SeaweedFS is not installed")
     folder = tmp_path_factory.mktemp("seaweedfs")
     identities = [
         {"name": "anonymous", "actions": ["Read", "List"]},

@@ -21,6 +21,7 @@ class Capitals:
 
     fingerprint: str = "capitals"
     entity_types: tuple = ("gene",)
+    device: str = "cpu"
 
     def load(self, device="cpu", threads=None):
         return self

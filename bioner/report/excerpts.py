@@ -1,0 +1,57 @@
+"""Pieces of documents for the report: highlighted samples, and errors in their context."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bioner.schema import Mention
+from bioner.scoring.against_gold import Gold, Judged
+from bioner.scoring.placing import place_mentions
+
+SAMPLE_CHARACTERS = 2500
+_CONTEXT_CHARACTERS = 50
+
+
+class Segment(NamedTuple):
+    """A stretch of text within which no mention begins or ends, so that crossing mentions can be shown."""
+
+    text: str
+    mentions: list[Mention]
+
+
+class Error(NamedTuple):
+    times: int
+    before: str
+    mention: Mention
+    after: str
+
+
+def segments(text: str, mentions: Sequence[Mention]) -> Iterator[Segment]:
+    shown = [mention for mention in mentions if mention.end_char <= SAMPLE_CHARACTERS]
+    edges = sorted({0, min(len(text), SAMPLE_CHARACTERS), *(edge for mention in shown for edge in mention[:2])})
+    for start, end in itertools.pairwise(edges):
+        yield Segment(text[start:end], [mention for mention in shown if mention.start_char <= start < mention.end_char])
+    if len(text) > SAMPLE_CHARACTERS:
+        yield Segment(" …", [])
+
+
+def errors_in_context(
+    gold: Gold, judged: Mapping[str, Judged], name: str, micro: Mapping[str, Any]
+) -> dict[str, list[Error]]:
+    """One example of each of an annotator's commonest false and missed strings."""
+    wanted = {"False": dict(micro["commonest_false_positives"]), "Missed": dict(micro["commonest_false_negatives"])}
+    examples: dict[str, list[Error]] = {kind: [] for kind in wanted}
+    for annotated in gold.corpus.documents:
+        entry = judged.get(annotated.document.doc_id)
+        if not entry or name not in entry.opinions:
+            continue
+        text, (covered, found) = entry.document.text, entry.opinions[name]
+        expected = place_mentions(annotated, text)[0]
+        for kind, own, other in (("False", found, expected), ("Missed", expected, found)):
+            right = {mention[:4] for mention in other}
+            for mention in own:
+                is_scored = mention.entity_type in covered and mention.entity_type in gold.entity_types
+                if is_scored and mention[:4] not in right and (count := wanted[kind].pop(mention.mention, 0)):
+                    before = text[max(mention.start_char - _CONTEXT_CHARACTERS, 0) : mention.start_char]
+                    examples[kind].append(Error(count, before, mention, text[mention.end_char :][:_CONTEXT_CHARACTERS]))
+    return {kind: sorted(errors, key=lambda error: -error.times) for kind, errors in examples.items()}
