@@ -37,7 +37,8 @@ def _options_of(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
 
 
 def _settings_for(command: str, path: Path, options: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    general, own = {}, {}
+    general: dict[str, Any] = {}
+    own: dict[str, Any] = {}
     everything = {key for keys in options.values() for key in keys}
     for key, value in read_toml(path).items():
         if isinstance(value, dict) and key in options:

@@ -30,7 +30,7 @@ def by_year(counts: Mapping[str, Counter[int]]) -> str | None:
     years = sorted({year for own in counts.values() for year in own} - {NO_YEAR})
     if not years:
         return None
-    with _chart("Year", "Mentions") as (axes, image):
+    with _chart("Year, where known", "Mentions") as (axes, image):
         _stacked(axes, counts, years, years, width=0.9)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     return image[0]
