@@ -70,7 +70,7 @@ def update(work: Path) -> None:
         list(pool.map(partial(copy_shard, store, store.shards()[0]), range(2, FILES + 1)))
     scattered = random.Random(0).sample(range(1, FILES * RECORDS_PER_FILE + 1), UPDATED)
     titles = {pmid: "Aspirin works." if pmid % 2 else "Asthma does not." for pmid in scattered}
-    run = bioner("run", write_pubmed(work / f"pubmed99n{FILES + 1}.xml", titles), "--store", store.root)
+    run = bioner("run", write_pubmed(work / f"pubmed99n{FILES + 1:04}.xml", titles), "--store", store.root)
     summary = last_summary(Path(store.root))
     assert (summary["ingest"]["records"]["replaced"], summary["ingest"]["documents_in_store"]) == (
         UPDATED,
