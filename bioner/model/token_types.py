@@ -39,7 +39,10 @@ class TypeFeatures(NamedTuple):
 def token_types(tokens: Tokens) -> tuple[np.ndarray, list[TokenType]]:
     """The distinct types, and for each token [tokens] its place among them."""
     word_types, words = tokens.word_types
-    words = [_shortened(word) if len(word) > LONGEST_WORD else word for word in words]
+    # Long words that differ only in the middle become one.
+    numbering: dict[str, int] = {}
+    word_types = np.array([numbering.setdefault(_shortened(word), len(numbering)) for word in words], int)[word_types]
+    words = list(numbering)
     word_starts = tokens.word_starts[tokens.word_index]
     starts, ends = tokens.starts - word_starts, np.minimum(tokens.ends - word_starts, LONGEST_WORD)
     packed = word_types[tokens.word_index].astype(np.int64) << 17 | starts << 9 | ends << 1 | tokens.spaced

@@ -14,7 +14,9 @@ from bioner.formats.corpora import load_corpus
 from bioner.model.folder import BUNDLED
 from bioner.model.neural_model import NeuralModel
 from bioner.model.settings import heads_for
+from bioner.model.token_types import token_types
 from bioner.scoring.against_gold import Gold, evaluate_tagger
+from bioner.text.tokens import tokenise
 from tests.support.texts import awkward_text
 
 CPU = torch.device("cpu")
@@ -105,6 +107,15 @@ def test_what_the_cache_holds_changes_no_bit(packed, abstracts):
     used = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], cached_types=5000))
     used.annotate(abstracts[30:200])
     assert used.annotate(abstracts[:60]).equals(fresh)
+
+
+def test_words_that_are_shortened_alike_share_a_row_until_it_is_evicted(packed):
+    annotator = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], cached_types=12))
+    text = " ".join(f"mercaptoprop{middle}ionylglycine" for middle in ("", "x", "yy"))
+    assert len(token_types(tokenise([text]))[1]) == 1
+    first = annotator.annotate([text])
+    annotator.annotate(["a b c d e f g h i j k l"])
+    assert annotator.annotate([text]).equals(first)
 
 
 def test_small_batches_and_a_small_cache_give_the_same_spans(packed, tagger, abstracts):
