@@ -91,6 +91,7 @@ def rewriting(work: Path) -> None:
     for shard in shards:
         doc_id = store.read_table(shard_file(layout.DOCUMENTS, shard), ["doc_id"])["doc_id"][:1]
         draft.write_drops(shard, pa.table({"row": [0], "doc_id": doc_id, "keeps_key": [False]}))
+    draft.write_file(layout.LEDGER, store.read_table(layout.LEDGER))
     draft.commit(State(generation=2), [], shards)
     started = time.perf_counter()
     draft.apply(SerialEngine())
