@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real PubMed, PMC and gold data beside the checkout. In CI its absence is a failure."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = (Path(__file__).resolve().parents[2] / "shared" / "data").resolve()
     if not folder.is_dir():
         unavailable(f"no real data at {folder}")
     return folder
