@@ -115,8 +115,9 @@ def other_settings(corpora: list[SplitCorpus]) -> None:
     gold = Gold("bc2gm", Corpus(by_name["bc2gm"].test), ["gene"], alternatives)
     lenient = evaluate_tagger(gold, Tagger.load(heads="bc2gm"), "model")["annotators"]["model"]["micro"]["f1"]
     rows = [["BC2GM with its alternative boundaries, bundled model, own head", percent(lenient)]]
-    own = scored(corpora_of("jnlpba"), "jnlpba")["jnlpba"].types["gene"].score.f1
-    rows.append(["JNLPBA protein, a model of its own", percent(own)])
+    for name, entity_type in (("jnlpba", "gene"), ("s800", "species")):
+        own = scored(corpora_of(name), name)[name].types[entity_type].score.f1
+        rows.append([f"{name} {entity_type}, a model of its own", percent(own)])
     craft = by_name["craft"]
     results = evaluate_tagger(Gold("craft", Corpus(craft.test), craft.entity_types), Tagger.load(), "model")[
         "annotators"
