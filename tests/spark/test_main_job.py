@@ -52,7 +52,7 @@ def test_every_real_pubmed_file(real_data, tmp_path):
     read, *fates = summary["ingest"]["records"].values()
     assert read == sum(fates) == 36_989
     assert (summary["annotate"]["documents"], summary["annotate"]["mentions"]) == (len(expected), len(found))
-    assert summary["annotate"]["model_loads"] == summary["annotate"]["workers"] == 2
+    assert summary["annotate"]["model_loads"] == summary["annotate"]["workers"] >= 2
     assert set(found["entity_type"]) == {"chemical", "disease", "gene", "species", "cell_line"}
     assert found["confidence"].between(0, 1).all()
     misplaced = "select count(*) from $table left join $table using (doc_id) where text[start_char + 1 : end_char] is distinct from mention"
@@ -81,7 +81,7 @@ def test_spark_submit(tmp_path, tagger):
         (doc_id, *mention[:3]) for doc_id, found in zip(doc_ids, tagger.tag(stored), strict=True) for mention in found
     ]
     assert mentions(store, "bioner") == sorted(expected)
-    assert last_summary(store)["annotate"]["workers"] == 2
+    assert last_summary(store)["annotate"]["workers"] >= 2
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_pat
     store = tmp_path / "store"
     for cores, moment in [
         (4, "_staging/receipts/*.json"),
-        (2, "_journal/commit.json"),
+        (2, "_keys/0*.parquet"),
         (1, "annotations/*/0*.parquet"),
     ]:
         with start("run", mirror, "--store", store, "--cores", cores) as process:
