@@ -44,7 +44,7 @@ def start_context(name: str, cores: int | None) -> Any:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
         settings = SparkConf().setMaster(f"local[{cores or '*'}]").setAll(list(_LOCAL_SETTINGS.items()))
-        with _errors_to_file() as log:
+        with _interrupt_put_off(), _errors_to_file() as log:
             try:
                 SparkContext._ensure_initialized(conf=settings)
             except PySparkRuntimeError as error:
@@ -61,7 +61,7 @@ def start_context(name: str, cores: int | None) -> Any:
         )
     _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
     context = SparkContext(appName=name, conf=settings)
-    # Spark's own handler calls into the JVM, which the same Ctrl-C has just ended.
+    # Spark's own handler calls into the JVM in the middle of another call, which ends in a traceback.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return context
 
@@ -84,6 +84,19 @@ def _check_java() -> None:
             f"Spark needs Java {LEAST_JAVA} or later, and {where} has none; "
             "install it, for example with: sudo apt-get install default-jre-headless"
         )
+
+
+@contextmanager
+def _interrupt_put_off() -> Iterator[None]:
+    """If Ctrl-C stops Python while it waits for a starting JVM, that JVM lives on for ever."""
+    interrupts: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupts:
+        raise KeyboardInterrupt
 
 
 @contextmanager

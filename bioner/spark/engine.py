@@ -37,10 +37,18 @@ class SparkEngine:
             self._context  # noqa: B018  # a cluster manager counts an application that never starts Spark as failed
         return self
 
-    def __exit__(self, *failure: object) -> None:
+    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
         if "_context" in vars(self):
-            with suppress(Exception):  # after Ctrl-C the JVM may be gone already
+            with suppress(Exception):  # the JVM may have died
                 self._context.stop()
+        if failure and type(failure).__module__.startswith("py4j"):
+            # Ctrl-C breaks off a call to the JVM, and PySpark's clean-up then fails on the broken connection.
+            if _follows_interrupt(failure):
+                raise KeyboardInterrupt from failure
+            cause = " ".join(str(failure).splitlines()[:2])[:300]
+            raise BionerError(
+                f"Spark's Java process failed ({cause}); run the same command again to resume"
+            ) from failure
 
     @cached_property
     def _context(self) -> Any:
@@ -120,6 +128,10 @@ def _send_all(send: Callable[[Any], Messages], items: Iterable[Any]) -> Messages
 
 def _stage_all(stage: Stage, groups: Iterable[tuple[Any, Iterable[Any]]]) -> Messages:
     return itertools.chain.from_iterable(stage(key, list(values)) for key, values in groups)
+
+
+def _follows_interrupt(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _follows_interrupt(error.__context__))
 
 
 def _partition_of(key: Any) -> int:

@@ -5,10 +5,12 @@ import os
 import re
 import signal
 import subprocess
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pandas as pd
 import polars as pl
+import psutil
 import pytest
 
 from tests.support.commands import ACTIVATED, BIN, CHECKOUT, SAMPLE, command, last_summary, messages
@@ -101,6 +103,11 @@ def start(*arguments):
     return subprocess.Popen([BIN / "bioner", *map(str, arguments)], env=ACTIVATED, start_new_session=True, **pipes)
 
 
+def is_starting_spark(process):
+    with suppress(psutil.Error):
+        return any("pyspark-shell" in child.cmdline() for child in psutil.Process(process.pid).children())
+
+
 def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_path, bioner):
     store = tmp_path / "store"
     for cores, moment in [
@@ -120,11 +127,16 @@ def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_pat
     assert mentions(store, "bioner") == mentions(tmp_path / "unbroken", "bioner")
 
 
-def test_ctrl_c_says_how_to_resume(mirror, tmp_path):
+@pytest.mark.parametrize("moment", ["java starts", "tagging starts"])
+def test_ctrl_c_says_how_to_resume_and_leaves_no_process(mirror, tmp_path, moment):
     with start("run", mirror, "--store", tmp_path / "store") as process:
-        wait_until(lambda: any(tmp_path.glob("store/annotations/*/*.json")))
+        if moment == "java starts":
+            wait_until(lambda: is_starting_spark(process))
+        else:
+            wait_until(lambda: any(tmp_path.glob("store/annotations/*/*.json")))
         os.killpg(process.pid, signal.SIGINT)
-        errors = process.communicate()[1]
+        # The JVM shares the pipes, so this also waits for it.
+        errors = process.communicate(timeout=60)[1]
     assert (process.returncode, messages(errors)) == (
         130,
         ["bioner: interrupted; run the same command again to resume"],
