@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from bioner.annotators.fingerprints import fingerprint_of
 from bioner.formats.labels import entity_type_of
 from bioner.formats.lexicons import read_lexicon
+from bioner.store.rows import opens_run
 from bioner.text.terms import normal_forms
 
 MOST_CONCEPTS = 10
@@ -65,7 +66,7 @@ def _merged(terms: pa.Table) -> pa.Table:
     pairs = pairs.sort_by([(name, "ascending" if way > 0 else "descending") for name, way in order.items()])
 
     forms = pairs["form"].combine_chunks()
-    opens = np.append(True, pc.not_equal(forms[1:], forms[:-1]).to_numpy(zero_copy_only=False))[: len(forms)]
+    opens = opens_run(pairs["form"])
     starts = np.flatnonzero(opens)
     group = np.cumsum(opens) - 1
     kept = (np.arange(len(forms)) - starts[group] < MOST_CONCEPTS) & pc.not_equal(pairs["concept_id"], "").to_numpy()

@@ -9,6 +9,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
 
+_SHARDS_PER_TASK = 8
+
 Messages = Iterable[tuple[Hashable, Any]]
 # Takes a key and, in no particular order, all the values sent to it.
 Stage = Callable[[Any, list[Any]], Messages]
@@ -85,3 +87,7 @@ class SerialEngine:
 def in_groups(items: Sequence[T], groups: int) -> list[Sequence[T]]:
     """For work so light that a task for each item would be mostly overhead."""
     return [items[start::groups] for start in range(min(groups, len(items)))]
+
+
+def shard_groups(engine: Engine, shards: Sequence[str]) -> list[Sequence[str]]:
+    return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK))

@@ -7,7 +7,7 @@ from typing import Any
 
 from bioner.errors import BionerError
 from bioner.pipeline import opinions
-from bioner.pipeline.engine import Engine, Messages, Shared
+from bioner.pipeline.engine import Engine, Messages, Shared, shard_groups
 from bioner.scoring.against_gold import Gold, evaluate_against, evaluation_of
 from bioner.scoring.matching import Criterion
 from bioner.scoring.tally import Tally
@@ -56,7 +56,7 @@ def _tally_pairs(
     every_pair = itertools.permutations(names, 2) if criterion.name == "nested" else itertools.combinations(names, 2)
     pairs = list(dict.fromkeys([*wanted, *every_pair]))
     send = partial(_tally_shards, store, pairs, engine.share(criterion), only)
-    groups = opinions.shard_groups(engine, store.shards())
+    groups = shard_groups(engine, store.shards())
     return dict(engine.exchange("scoring", send, groups, _add_tallies, width=min(len(pairs), engine.cores)))
 
 

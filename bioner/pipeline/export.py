@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from bioner.annotators.fingerprints import fingerprint_of
 from bioner.errors import BionerError, UsageError
 from bioner.formats import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
-from bioner.pipeline.engine import Engine, Shared
-from bioner.pipeline.opinions import read_texts, shard_groups
+from bioner.pipeline.engine import Engine, Shared, shard_groups
+from bioner.pipeline.opinions import read_texts
 from bioner.schema import AnnotatedDocument
 from bioner.store.annotation_sets import AnnotationSet, rows_among
-from bioner.store.layout import DOCUMENTS, SUCCESS, Store, concurrently, parquet_bytes, shard_file
+from bioner.store.layout import SUCCESS, Store, concurrently, parquet_bytes
 from bioner.store.rows import documents_of, mentions_by_document
 
 _Writer = Callable[[Iterable[AnnotatedDocument], IO[bytes], Counter[str]], None]
@@ -124,26 +124,24 @@ def export(
         job = replace(job, settings=replace(settings, min_confidence=_threshold(engine, job, list(provenances))))
 
     # Documents only ever leave a shard, so their number tells whether any have.
-    sizes = concurrently(lambda shard: store.read_footer(shard_file(DOCUMENTS, shard)).num_rows, provenances)
+    sizes = store.row_counts()
     shared = fingerprint_of(annotation_set.name, job.settings, None if doc_ids is None else sorted(doc_ids))
-    states = {
-        shard: f"{shared} {made.revision} {size}"
-        for (shard, made), size in zip(provenances.items(), sizes, strict=True)
-    }
+    states = {shard: f"{shared} {made.revision} {sizes.get(shard)}" for shard, made in provenances.items()}
+    earlier = out.read_json_folder(_RECEIPTS)
     present = {name for name in out.files.names(out.root) if name.startswith("part-")}
     done = {
         shard
-        for shard, receipt in _receipts(out).items()
+        for shard, receipt in earlier.items()
         if receipt["state"] == states.get(shard) and (job.file_name(shard) in present or not receipt["documents"])
     }
     out.delete(SUCCESS)
     out.write_json(_SUMMARY, {"annotator": annotation_set.name, "settings": asdict(job.settings)})
     concurrently(out.delete, present - set(map(job.file_name, done)))
-    concurrently(out.delete, (f"{_RECEIPTS}/{shard}.json" for shard in _receipts(out).keys() - done))
+    concurrently(out.delete, (f"{_RECEIPTS}/{shard}.json" for shard in earlier.keys() - done))
     due = [(shard, state) for shard, state in states.items() if shard not in done]
     engine.map("exporting", job.write, due)
 
-    receipts = _receipts(out).values()
+    receipts = out.read_json_folder(_RECEIPTS).values()
     summary = {
         "annotator": annotation_set.name,
         "settings": asdict(job.settings),
@@ -182,9 +180,3 @@ def _threshold(engine: Engine, job: _Export, shards: list[str]) -> float | None:
         )
     dropped = round((job.settings.drop_share or 0) * counts.sum())
     return int(np.searchsorted(counts.cumsum(), dropped, side="right")) / _CONFIDENCE_BINS
-
-
-def _receipts(out: Store) -> dict[str, Any]:
-    names = [name for name in out.files.names(out.path(_RECEIPTS)) if name.endswith(".json")]
-    contents = concurrently(lambda name: out.read_json(f"{_RECEIPTS}/{name}"), names)
-    return {name.removesuffix(".json"): content for name, content in zip(names, contents, strict=True)}

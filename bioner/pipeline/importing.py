@@ -13,10 +13,10 @@ from bioner.annotators.fingerprints import fingerprint_of
 from bioner.errors import BadInput
 from bioner.formats.corpora import NO_ANNOTATIONS
 from bioner.formats.labels import relabelled
-from bioner.pipeline.engine import Messages
+from bioner.pipeline.engine import Messages, shard_groups
 from bioner.pipeline.inputs import InputOptions, Listing
 from bioner.pipeline.opening import Input, Opened, open_inputs, reading_tasks
-from bioner.pipeline.opinions import read_texts, shard_groups
+from bioner.pipeline.opinions import read_texts
 from bioner.pipeline.writer import Writer
 from bioner.schema import AnnotatedDocument, Mention, Rejected
 from bioner.scoring.placing import place_mentions

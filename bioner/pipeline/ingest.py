@@ -102,8 +102,7 @@ def _earlier_receipts(
         store.delete_folder(STAGING)
         if len(pending):
             store.write_json(settings_file, repr(options))
-    names = [name for name in store.files.names(store.path(RECEIPTS)) if name.endswith(".json")]
-    found = [Receipt(**content) for content in concurrently(lambda name: store.read_json(f"{RECEIPTS}/{name}"), names)]
+    found = [Receipt(**content) for content in store.read_json_folder(RECEIPTS).values()]
     found = [receipt for receipt in found if receipt.generation == generation]
     tables = concurrently(lambda receipt: store.read_table(receipt.file("outcomes")), found)
     outcomes = pa.concat_tables([OUTCOMES.empty_table(), *tables])

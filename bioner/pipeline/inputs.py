@@ -18,7 +18,7 @@ from bioner.pipeline.pmc_inventory import PUBLIC_BUCKET, has_inventory, read_inv
 from bioner.store.filesystem import FileEntry, FileSystem
 from bioner.store.layout import STATE, Store
 from bioner.store.places import S3_SCHEME, S3Options, absolute, file_system
-from bioner.store.rows import table_of
+from bioner.store.rows import opens_run, table_of
 
 # `named` files were given by name. `inventoried` ones are read by way of their metadata in a PMC bucket.
 INPUTS = pa.schema(
@@ -146,5 +146,4 @@ def _baseline(files: FileSystem, manifest: str) -> list[str]:
 
 def _distinct(inputs: pa.Table) -> pa.Table:
     inputs = inputs.sort_by([("path", "ascending"), ("named", "descending")])
-    paths = inputs["path"]
-    return inputs.filter(pa.chunked_array([[True], *pc.not_equal(paths[1:], paths[:-1]).chunks]))
+    return inputs.filter(opens_run(inputs["path"]))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner import schema
-from bioner.pipeline.engine import Engine, in_groups
+from bioner.pipeline.engine import Engine, shard_groups
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, rows_without
 from bioner.store.layout import (
     DOCUMENTS,
@@ -29,7 +29,6 @@ _DROPS = f"{JOURNAL}/drops"
 # Files under this folder are copied to the same place under the store's root.
 _FILES = f"{JOURNAL}/files"
 _DROP_SCHEMA = pa.schema([("row", pa.int64()), ("doc_id", pa.string()), ("keeps_key", pa.bool_())])
-_SHARDS_PER_TASK = 8
 
 
 @dataclass(frozen=True)
@@ -66,9 +65,9 @@ class Journal:
         """Old rows go before new ones come, and annotations before their documents: never two rows for one id."""
         content = self.store.read_json(COMMIT)
         old = sorted(set(content["filtered"]) - set(content["staged"]))
-        engine.map("removing", self._filter, in_groups(old, max(engine.cores, len(old) // _SHARDS_PER_TASK)))
+        engine.map("removing", self._filter, shard_groups(engine, old))
         new = content["staged"]
-        engine.map("publishing", self._publish, in_groups(new, max(engine.cores, len(new) // _SHARDS_PER_TASK)))
+        engine.map("publishing", self._publish, shard_groups(engine, new))
         prefix = self.store.path(_FILES)
         files = self.store.files
         sources = [entry.path for entry in files.walk(prefix) if entry.path.endswith(".parquet")]

@@ -7,14 +7,14 @@ from functools import partial
 
 import pyarrow as pa
 
-from bioner.pipeline.engine import Engine, Messages, Shared, in_groups
+from bioner.pipeline.engine import Engine, Messages, Shared, shard_groups
 from bioner.scoring.against_gold import Judged, Opinion
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, rows_among
 from bioner.store.layout import DOCUMENTS, Store, shard_file
 from bioner.store.rows import documents_of, mentions_by_document
 
-_SHARDS_PER_TASK = 8
+_GROUPS_PER_BUCKET = 8
 
 
 def read_files(store: Store, shard: str, names: Sequence[str]) -> dict[str, AnnotationFile]:
@@ -47,14 +47,10 @@ def sample(engine: Engine, store: Store, names: Sequence[str], one_in: int) -> d
     return _collect(engine, store, names, partial(_sampled, one_in))
 
 
-def shard_groups(engine: Engine, shards: Sequence[str]) -> list[Sequence[str]]:
-    return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK))
-
-
 def corpus_frequencies(engine: Engine, store: Store) -> DocumentFrequencies:
     """Terms of one document alone are left out, as that is what an unlisted term counts as."""
     groups = shard_groups(engine, store.shards())
-    buckets = max(len(groups) // _SHARDS_PER_TASK, 1)
+    buckets = max(len(groups) // _GROUPS_PER_BUCKET, 1)
     total = DocumentFrequencies()
     for _, part in engine.exchange(
         "counting", partial(_count_terms, store, buckets), groups, _add_counts, width=buckets

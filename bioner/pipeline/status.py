@@ -12,7 +12,7 @@ _RUNS_SEARCHED = 50
 
 def store_status(store: Store) -> dict[str, Any]:
     store.state()
-    sizes, quarantine = _row_counts(store, layout.DOCUMENTS), _row_counts(store, layout.QUARANTINE)
+    sizes, quarantine = store.row_counts(), store.row_counts(layout.QUARANTINE)
     examples: list[dict[str, Any]] = []
     # What is wrong with the inputs comes first.
     for name in sorted(quarantine, key=lambda name: name != "inputs"):
@@ -31,17 +31,6 @@ def store_status(store: Store) -> dict[str, Any]:
     }
 
 
-def _row_counts(store: Store, folder: str) -> dict[str, int]:
-    shards = store.shards(folder)
-    return dict(
-        zip(
-            shards,
-            concurrently(lambda shard: store.read_footer(shard_file(folder, shard)).num_rows, shards),
-            strict=True,
-        )
-    )
-
-
 def _set_status(annotation_set: AnnotationSet, sizes: dict[str, int]) -> dict[str, Any]:
     description, provenances = annotation_set.description(), annotation_set.provenances()
     documents = 0
@@ -53,7 +42,7 @@ def _set_status(annotation_set: AnnotationSet, sizes: dict[str, int]) -> dict[st
         "method": description.method if description else "unfinished",
         "entity_types": sorted({name for provenance in provenances.values() for name in provenance.coverage}),
         "documents": documents,
-        "mentions": sum(_row_counts(annotation_set.store, annotation_set.folder).values()),
+        "mentions": sum(annotation_set.store.row_counts(annotation_set.folder).values()),
     }
 
 

@@ -25,13 +25,11 @@ class Writer:
         self.store, self.engine, self._lock = store, engine, lock
         # Each step's settings and counts, for runs/<run id>/summary.json.
         self.summary: dict[str, Any] = {}
-        self.has_changed = False
         self._was_interrupted = not store.exists(layout.SUCCESS)
 
     def about_to_change(self) -> None:
         """From here until the run ends well, readers can tell that the store is not finished."""
         self._lock.confirm()
-        self.has_changed = True
         self.store.delete(layout.SUCCESS)
 
     def check_set(self, name: str, description: Description, replace: bool) -> AnnotationSet:
@@ -71,7 +69,8 @@ class Writer:
     def finish(self, command: str, started: float) -> None:
         store = self.store
         self._lock.confirm()
-        if self.has_changed or not store.exists(layout.SUCCESS):
+        is_unfinished = not store.exists(layout.SUCCESS)
+        if is_unfinished:
             sets = [(layout.set_folder(name), schema.ANNOTATIONS) for name in store.annotators()]
             for folder, columns in [
                 (layout.DOCUMENTS, schema.DOCUMENTS),
@@ -80,7 +79,7 @@ class Writer:
             ]:
                 self._tidy(folder, columns)
         self._account(command, started)
-        if not store.exists(layout.SUCCESS):
+        if is_unfinished:
             store.files.write(store.path(layout.SUCCESS), f"{uuid.uuid4().hex}\n".encode())
 
     def _account(self, command: str, started: float) -> None:

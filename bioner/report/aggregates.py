@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.pipeline.engine import Engine, Messages
-from bioner.pipeline.opinions import judged_documents, read_files, shard_groups
+from bioner.pipeline.engine import Engine, Messages, shard_groups
+from bioner.pipeline.opinions import judged_documents, read_files
 from bioner.scoring.against_gold import Judged
 from bioner.store.annotation_sets import rows_among
 from bioner.store.layout import DOCUMENTS, Store, shard_file

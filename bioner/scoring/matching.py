@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from bioner.schema import Mention
 from bioner.scoring.idf import LEAST_COSINE, DocumentFrequencies
 
-CRITERIA = ("exact", "nested", "overlap", "concept", "cos98")
-
 
 @dataclass(frozen=True)
 class Criterion:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.schema import Document
+from bioner.store.rows import opens_run
 
 
 class Origin(IntEnum):
@@ -64,6 +64,5 @@ def text_digest(document: Document) -> bytes:
 def ranked(keys: pa.Table) -> tuple[pa.Table, np.ndarray]:
     """The keys by document, best first, and for each the row of its document's winner."""
     keys = keys.sort_by([("doc_id", "ascending"), *((name, "descending") for name in RANK)])
-    ids = keys["doc_id"].combine_chunks()
-    opens = np.append(True, pc.not_equal(ids[1:], ids[:-1]).to_numpy(zero_copy_only=False))[: len(ids)]
+    opens = opens_run(keys["doc_id"])
     return keys, np.flatnonzero(opens)[np.cumsum(opens) - 1]

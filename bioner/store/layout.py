@@ -80,8 +80,14 @@ class Store:
         stems = (name.removesuffix(".parquet") for name in names if name.endswith(".parquet"))
         return [stem for stem in stems if stem != PLACEHOLDER and not stem.startswith((".", "_"))]
 
+    def row_counts(self, folder: str = DOCUMENTS) -> dict[str, int]:
+        """Of each shard, from the footers alone."""
+        shards = self.shards(folder)
+        counts = concurrently(lambda shard: self.read_footer(shard_file(folder, shard)).num_rows, shards)
+        return dict(zip(shards, counts, strict=True))
+
     def document_count(self) -> int:
-        return sum(concurrently(lambda shard: self.read_footer(shard_file(DOCUMENTS, shard)).num_rows, self.shards()))
+        return sum(self.row_counts().values())
 
     def annotators(self) -> list[str]:
         names = self.files.names(self.path(ANNOTATIONS))
@@ -118,6 +124,11 @@ class Store:
             return json.loads(self.files.read(self.path(relative)))
         except ValueError as error:
             raise self.damaged(relative, error) from error
+
+    def read_json_folder(self, folder: str) -> dict[str, Any]:
+        """The content of each JSON file in it, by its name without the suffix."""
+        stems = [name.removesuffix(".json") for name in self.files.names(self.path(folder)) if name.endswith(".json")]
+        return dict(zip(stems, concurrently(lambda stem: self.read_json(f"{folder}/{stem}.json"), stems), strict=True))
 
     def write_json(self, relative: str, content: Any) -> None:
         self.files.write(self.path(relative), json.dumps(content, indent=1).encode() + b"\n")

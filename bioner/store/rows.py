@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.schema import ANNOTATIONS, DOCUMENTS, Document, Mention, Passage
 
@@ -59,6 +60,11 @@ def packed(table: pa.Table) -> bytes:
 
 def unpacked(parts: Iterable[bytes]) -> pa.Table:
     return pa.concat_tables(pa.ipc.open_stream(part).read_all() for part in parts)
+
+
+def opens_run(values: pa.ChunkedArray) -> np.ndarray:
+    """[rows] whether each value differs from the one before it."""
+    return np.append(True, pc.not_equal(values[1:], values[:-1]).to_numpy())[: len(values)].astype(bool)
 
 
 def split_by(table: pa.Table, values: pa.Array | pa.ChunkedArray) -> Iterator[tuple[Any, pa.Table]]:
