@@ -62,7 +62,7 @@ def unknown_key(path: Path, key: str, known: Iterable[str], table: str = "") -> 
 
 def _converted(value: Any, kind: Any, path: Path, key: str) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin is types.UnionType:
+    if origin in (types.UnionType, typing.Union):
         return _converted(value, arguments[0], path, key)
     if origin is tuple:
         items = value if isinstance(value, list) else [value]

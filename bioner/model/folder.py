@@ -6,7 +6,8 @@ from typing import Any
 
 from bioner.errors import BionerError
 
-FORMAT_VERSION = 1
+# Format 1 has no setting `gates`; its gates are smooth.
+FORMAT_VERSION = 2
 BUNDLED = Path(__file__).with_name("bundled")
 SETTINGS_FILE = "settings.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -30,8 +31,10 @@ def read_settings(folder: Path) -> dict[str, Any]:
         version = settings["format_version"]
     except (ValueError, KeyError, TypeError) as error:
         raise damaged(folder, error) from error
-    if version != FORMAT_VERSION:
-        raise BionerError(f"{folder}: model format {version}, but this bioner reads {FORMAT_VERSION}; upgrade bioner")
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise BionerError(
+            f"{folder}: model format {version}, but this bioner reads up to {FORMAT_VERSION}; upgrade bioner"
+        )
     return settings
 
 

@@ -1,11 +1,14 @@
-"""A bidirectional LSTM whose input gates are looked up, not multiplied.
+"""Bidirectional LSTMs whose input gates are looked up, not multiplied.
 
-The cell is that of Habibi et al. 2017, where the forget gate is one minus the input gate, without the peepholes:
+The cell is that of Habibi et al. 2017, where the forget gate is one minus the input gate, without the peepholes.
+From the three sums x, y and z of a step:
 
-    c = (1 - i) * c + i * g        h = o * tanh(c)        i, o = sigmoid(...)        g = tanh(... / 2)
+    c = (1 - i) * c + i * g         i                       g                   o                       h
+    smooth gates                    sigmoid(x)              tanh(y / 2)         sigmoid(z)              o * tanh(c)
+    hard gates                      clamp(x / 4 + 1 / 2)    clamp(y / 2)        clamp(z / 4 + 1 / 2)    o * c
 
-PyTorch's tanh costs three times its sigmoid on a CPU. As tanh(x) = 2 * sigmoid(2x) - 1, one sigmoid serves all three
-gates if the cell is kept as (c + 1) / 2.
+A hard gate is the smooth one's tangent at 0, cut off at the same bounds. It needs no exponential, and those cost a
+CPU as much as half of the matrix products.
 """
 
 import torch
@@ -22,12 +25,24 @@ class BiLSTM(nn.Module):
     def forward(self, table: Tensor, ids: Tensor, lengths: Tensor) -> Tensor:
         """The states [direction, time, batch, units] for sequences `ids` [time, batch] of rows of `table`.
 
-        `table` is `input_gates` applied to each distinct input. The backward states come in their own order: see
-        `mirrored`. So in both directions the padding comes last, and cannot reach a real state.
+        The backward states come in their own order: see `mirrored`. So in both directions the padding comes last, and
+        cannot reach a real state.
         """
         backward_ids = ids.gather(0, mirrored(lengths, ids.size(0)))
         rows = torch.stack([2 * ids, 2 * backward_ids + 1], dim=1).flatten(1)  # [time, direction * batch]
         return self.scan(table.view(-1, 3 * self.units), rows)
+
+    def table(self, inputs: Tensor) -> Tensor:
+        """[inputs, direction * 3 * units] each input's share of a step's sums."""
+        return self.input_gates(inputs)
+
+    def scan(self, table: Tensor, rows: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class SmoothBiLSTM(BiLSTM):
+    """PyTorch's tanh costs three times its sigmoid on a CPU. As tanh(x) = 2 * sigmoid(2x) - 1, one sigmoid serves all
+    three gates if the cell is kept as (c + 1) / 2."""
 
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
         # Every buffer is made once and written in place, so that a step stays in the processor's cache.
@@ -48,6 +63,42 @@ class BiLSTM(nn.Module):
             torch.add(minus_two, cell, alpha=4, out=squashed).sigmoid_().sub_(half)  # tanh(c) / 2
             torch.addcmul(zero, output_gate, squashed, value=2, out=states[:, step])
         return states
+
+
+class HardBiLSTM(BiLSTM):
+    """The gates' slopes and midpoints are folded into the table and the weights, so a step only clamps."""
+
+    slopes: Tensor
+    midpoints: Tensor
+    floors: Tensor
+
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__(inputs, units)
+        for name, values in (("slopes", [0.25, 0.5, 0.25]), ("midpoints", [0.5, 0, 0.5]), ("floors", [0.0, -1, 0])):
+            self.register_buffer(name, torch.tensor(values).repeat_interleave(units), persistent=False)
+
+    def table(self, inputs: Tensor) -> Tensor:
+        return torch.addcmul(self.midpoints.repeat(2), self.input_gates(inputs), self.slopes.repeat(2))
+
+    def scan(self, table: Tensor, rows: Tensor) -> Tensor:
+        steps, batch, units = rows.size(0), rows.size(1) // 2, self.units
+        states = table.new_empty([2, steps, batch, units])
+        gates = table.new_empty([2, batch, 3 * units])
+        flat_gates = gates.view(2 * batch, 3 * units)
+        input_gate, candidate, output_gate = gates.chunk(3, dim=2)
+        cell = table.new_zeros([2, batch, units])
+        recurrent, floors = self.recurrent * self.slopes.to(table), self.floors.to(table)
+        ceilings = torch.ones_like(floors)
+        for step in range(steps):
+            torch.index_select(table, 0, rows[step], out=flat_gates)
+            if step > 0:
+                gates.baddbmm_(states[:, step - 1], recurrent)
+            gates.clamp_(floors, ceilings)
+            torch.mul(output_gate, cell.lerp_(candidate, input_gate), out=states[:, step])
+        return states
+
+
+LSTMS: dict[str, type[BiLSTM]] = {"smooth": SmoothBiLSTM, "hard": HardBiLSTM}
 
 
 def mirrored(lengths: Tensor, steps: int) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from bioner.model.crf import CRF, TAGS
-from bioner.model.lstm import BiLSTM, mirrored
+from bioner.model.lstm import LSTMS, BiLSTM, mirrored
 from bioner.model.settings import NetworkSettings
 from bioner.model.token_types import CHARACTERS, FLAGS
 
@@ -32,7 +32,7 @@ class TypeInputs(nn.Module):
 
     def forward(self, characters: Tensor, extents: Tensor, vector_rows: Tensor, flags: Tensor) -> Tensor:
         """[types, size], from the columns of `TypeFeatures`."""
-        spelling = self.spelling(self.lstm.input_gates(self.characters), characters, extents)
+        spelling = self.spelling(self.lstm.table(self.characters), characters, extents)
         return self.joined(spelling, characters, vector_rows, flags)
 
     def spelling(self, character_gates: Tensor, characters: Tensor, extents: Tensor) -> Tensor:
@@ -118,9 +118,10 @@ class SentenceTagger(nn.Module):
 
 class Network(nn.Module):
     def __init__(
-        self, settings: NetworkSettings, word_vectors: Tensor, heads: int, lstm: type[BiLSTM] = BiLSTM
+        self, settings: NetworkSettings, word_vectors: Tensor, heads: int, lstms: dict[str, type[BiLSTM]] = LSTMS
     ) -> None:
         super().__init__()
+        lstm = lstms[settings.gates]
         self.inputs = TypeInputs(settings, word_vectors, lstm)
         self.mixer = TypeMixer(self.inputs.size, settings)
         self.sentences = SentenceTagger(settings, heads, lstm)
@@ -130,4 +131,4 @@ class Network(nn.Module):
         return self.tables(self.mixer(self.inputs(characters, extents, vector_rows, flags)))
 
     def tables(self, types: Tensor) -> tuple[Tensor, Tensor]:
-        return self.sentences.lstm.input_gates(types), self.sentences.shortcut(types)
+        return self.sentences.lstm.table(types), self.sentences.shortcut(types)

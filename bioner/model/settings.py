@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bioner.errors import BionerError
+
+Gates = Literal["smooth", "hard"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class NetworkSettings:
     # The two below are paid for at every token, so they set the speed of tagging. The rest are paid once per type.
     word_units: int = 128
     output_units: int = 96
+    gates: Gates = "smooth"
 
 
 class Head(NamedTuple):

@@ -13,7 +13,8 @@ from bioner.model.neural_model import HEAD_WEIGHTS, VECTORS, NeuralModel
 from bioner.model.settings import Head
 from bioner.model.token_types import TypeFeatures
 from bioner.model.vocabulary import UNKNOWN
-from bioner.training.gradients import TrainableBiLSTM, crf_loss
+from bioner.training.crf_gradients import crf_loss
+from bioner.training.lstm_gradients import TRAINABLE_LSTMS
 from bioner.training.recipe import TrainingSettings
 
 
@@ -47,7 +48,7 @@ class Learner(nn.Module):
     def __init__(self, model: NeuralModel, settings: TrainingSettings, questions: int) -> None:
         super().__init__()
         self.settings, self._names = settings, list(model.weights)
-        self.network = Network(model.settings, model.weights[VECTORS], len(model.heads), TrainableBiLSTM)
+        self.network = Network(model.settings, model.weights[VECTORS], len(model.heads), TRAINABLE_LSTMS)
         self.network.load_state_dict(model.weights)
         self.network.sentences.lstm.recurrent_dropout = settings.recurrent_dropout  # type: ignore[assignment]
         for name in HEAD_WEIGHTS:
@@ -88,7 +89,7 @@ class Learner(nn.Module):
     def _encode(self, features: TypeFeatures) -> Tensor:
         inputs = self.network.inputs
         characters, extents, vector_rows, flags = map(self._tensor, features)
-        character_gates = inputs.lstm.input_gates(inputs.characters)
+        character_gates = inputs.lstm.table(inputs.characters)
         groups = [(width, self._tensor(members)) for width, members in features.by_width()]
         spelling = torch.cat(
             [inputs.spelling(character_gates, characters[at, :width], extents[at]) for width, at in groups]

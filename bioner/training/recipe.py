@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from bioner.model.settings import NetworkSettings
+from bioner.model.settings import Gates, NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,12 @@ class LexiconRecipe:
 
 
 @dataclass(frozen=True)
+class ReshapeRecipe:
+    word_units: int | None = None
+    gates: Gates | None = None
+
+
+@dataclass(frozen=True)
 class TrainingSettings:
     epochs: int = 30
     patience: int = 8
@@ -89,6 +95,7 @@ class Recipe:
     vectors: Path | None = None
     vocabulary_size: int = 130_000
     start_from: Path | None = None
+    reshape: ReshapeRecipe | None = None
     held_out_ids: Path | None = None
     rules: tuple[Literal["brackets", "abbreviations"], ...] = ()
     network: NetworkSettings = field(default_factory=NetworkSettings)
@@ -100,5 +107,7 @@ class Recipe:
             raise ValueError("there is nothing to train on: add a [[corpus]] table")
         if len(set(names)) < len(names):
             raise ValueError("two corpora have the same name: give each its own")
+        if self.reshape and not self.start_from:
+            raise ValueError("[reshape] changes the model of start_from; for a new model, use [network]")
         if not (self.vectors or self.start_from):
             raise ValueError('give either vectors (see `bioner embed`) or start_from (a model folder, or "bundled")')

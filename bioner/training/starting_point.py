@@ -10,6 +10,7 @@ from bioner.model.network import Network
 from bioner.model.neural_model import HEAD_WEIGHTS, NeuralModel
 from bioner.model.settings import Head
 from bioner.training.recipe import Recipe
+from bioner.training.reshaping import reshaped
 from bioner.training.vectors import read_vectors
 
 # Most tokens are outside any mention. Starting there spares the first steps from learning it.
@@ -24,6 +25,8 @@ def starting_model(recipe: Recipe, heads: Sequence[Head]) -> NeuralModel:
         return NeuralModel(recipe.network, tuple(heads), recipe.rules, words, dict(weights))
 
     base = NeuralModel.read(find_model(recipe.start_from))
+    if recipe.reshape:
+        base = reshaped(base, recipe.reshape)
     weights = {name: base.weights[name].new_zeros(len(heads), *base.weights[name].shape[1:]) for name in HEAD_WEIGHTS}
     weights["sentences.emission_biases"][:, 0] = _OUTSIDE_BIAS
     for index, head in enumerate(heads):

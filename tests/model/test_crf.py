@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from bioner.model.crf import CRF, TAGS
-from bioner.training.gradients import crf_loss
+from bioner.training.crf_gradients import crf_loss
 
 HEADS = 2
 LENGTHS = torch.tensor([5, 1, 3, 4])
