@@ -31,6 +31,9 @@ class TokenAnnotator(ABC):
                 )
         return pa.concat_tables(tables)
 
+    def threads(self) -> int:
+        return 1
+
     @abstractmethod
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         """The mentions among these tokens."""

@@ -15,6 +15,10 @@ class Annotator(Protocol):
         """The mentions of all texts, as `schema.MENTIONS`. No mention crosses the start of a passage."""
         ...
 
+    def threads(self) -> int:
+        """How many it really computes with."""
+        ...
+
 
 class PackedAnnotator(Protocol):
     """An annotator as the driver broadcasts it: plain, picklable data that each worker loads once."""

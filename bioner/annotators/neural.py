@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from bioner.annotators.chunks import TokenAnnotator
 from bioner.annotators.fingerprints import fingerprint_of
@@ -15,6 +16,7 @@ from bioner.model.neural_model import NeuralModel
 from bioner.model.scripting import load_scripted, running_as_written, script
 from bioner.model.settings import heads_for
 from bioner.model.token_types import TokenType, token_types
+from bioner.model.transfers import Transfers
 from bioner.model.type_cache import TypeCache
 from bioner.model.vocabulary import Vocabulary
 from bioner.model.windows import Windows, batches_by_length, windows_of
@@ -63,7 +65,7 @@ class PackedNeural:
 
 class NeuralAnnotator(TokenAnnotator):
     def __init__(self, packed: PackedNeural, device: torch.device, budget: Budget | None = None) -> None:
-        self.entity_types, self._rules, self._device = packed.entity_types, packed.rules, device
+        self.entity_types, self._rules, self._transfers = packed.entity_types, packed.rules, Transfers(device)
         self.device = str(device)
         self._budget = budget = budget or BUDGETS[device.type]
         self.chunk_characters = budget.chunk_characters
@@ -73,7 +75,12 @@ class NeuralAnnotator(TokenAnnotator):
         dtype = find_precision(packed.precision, device)
         for weight in (sentences.lstm.recurrent, sentences.merge, sentences.emission_weights):
             weight.data = weight.data.to(dtype)
-        self._cache = TypeCache(network, Vocabulary(packed.words), dtype, budget.cached_types, budget.type_block)
+        self._cache = TypeCache(
+            network, Vocabulary(packed.words), self._transfers, dtype, budget.cached_types, budget.type_block
+        )
+
+    def threads(self) -> int:
+        return torch.get_num_threads()
 
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         with running_as_written():
@@ -92,26 +99,24 @@ class NeuralAnnotator(TokenAnnotator):
             return
         rows = np.zeros(len(types), np.int64)
         rows[needed] = self._cache.rows([types[index] for index in needed.tolist()])
-        token_rows = rows[type_ids]
-        for batch in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows):
-            yield from self._tag_batch(token_rows, windows.select(batch))
+        batches = [
+            windows.select(batch)
+            for batch in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows)
+        ]
+        token_rows, upload = rows[type_ids], self._transfers.upload
+        # All inputs are on their way before the first batch runs, and no result is read before the last has.
+        inputs = [(batch, upload(token_rows[batch.token_grid()]), upload(batch.lengths)) for batch in batches]
+        results = [result for batch in inputs for result in self._tag_batch(*batch)]
+        self._transfers.finish_downloads()
+        yield from (Spans.in_cores(batch, places.numpy(), chances.numpy()) for batch, (places, chances) in results)
 
-    def _tag_batch(self, token_rows: np.ndarray, windows: Windows) -> list[Spans]:
+    def _tag_batch(self, windows: Windows, ids: Tensor, lengths: Tensor) -> list[tuple[Windows, list[Tensor]]]:
         try:
-            return [self._decode(token_rows, windows)]
+            found = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
+            return [(windows, self._transfers.start_download(found))]
         except torch.OutOfMemoryError:
-            if len(windows.starts) == 1:
+            if len(lengths) == 1:
                 raise
         # Outside the handler, so that the failed attempt's tensors are already freed.
-        middle = len(windows.starts) // 2
-        halves = (windows.select(slice(middle)), windows.select(slice(middle, None)))
-        return [spans for half in halves for spans in self._tag_batch(token_rows, half)]
-
-    def _decode(self, token_rows: np.ndarray, windows: Windows) -> Spans:
-        ids, lengths = self._to_device(token_rows[windows.token_grid()]), self._to_device(windows.lengths)
-        found, confidence = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
-        return Spans.in_cores(windows, found.cpu().numpy(), confidence.cpu().numpy())
-
-    def _to_device(self, array: np.ndarray) -> torch.Tensor:
-        tensor = torch.from_numpy(array)
-        return tensor.pin_memory().to(self._device, non_blocking=True) if self._device.type == "cuda" else tensor
+        halves = (slice(len(lengths) // 2), slice(len(lengths) // 2, None))
+        return [result for at in halves for result in self._tag_batch(windows.select(at), ids[:, at], lengths[at])]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.annotators.interface import Annotator
 from bioner.annotators.models import pack_model
-from bioner.schema import MENTIONS, Document, Mention
+from bioner.schema import Document, Mention
 
 
 class Tagger:
@@ -48,7 +49,12 @@ class Tagger:
 
 def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     """A table of `schema.MENTIONS` as Python objects."""
-    *columns, concept_ids = (table[name].to_pylist() for name in MENTIONS.names[1:])
-    mentions = list(map(Mention, *columns, map(tuple, concept_ids)))
+    # NumPy makes Python objects several times faster than Arrow does.
+    columns = [table[name].to_numpy().tolist() for name in ("start_char", "end_char", "mention", "entity_type")]
+    confidences, concept_ids = table["confidence"], table["concept_ids"]
+    columns.append(confidences.to_pylist() if confidences.null_count else confidences.to_numpy().tolist())
+    if len(pc.list_flatten(concept_ids)):
+        columns.append(map(tuple, concept_ids.to_pylist()))
+    mentions = list(map(Mention, *columns))
     bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]

@@ -23,8 +23,18 @@ class CRF(nn.Module):
 
     def forward(self, emissions: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The best path's mentions [mentions, 4] as sentence, head, first and last token, and their probabilities."""
-        emissions = self.padded(emissions, lengths)
-        return self.mentions(self.best_path(emissions), self.messages(emissions))
+        # With O at zero, a sentence has a mention exactly if its best path scores above zero.
+        emissions = self.padded(emissions - emissions[:, :, :1], lengths)
+        best = self.best_scores(emissions)
+        has_mention = best[-1, :, self.outside] > 0  # [heads, batch]
+        # Most sentences have none of a given type. Each head goes on with those that do, and a few to fill up.
+        kept = has_mention.int().argsort(dim=1, descending=True)[:, : max(int(has_mention.sum(dim=1).max()), 1)]
+        places = kept.unsqueeze(1).expand(best.size(0), -1, best.size(2), -1)
+        spans, chances = self.mentions(
+            self.best_path(best.gather(3, places)), self.messages(emissions.gather(3, places))
+        )
+        spans[:, 0] = kept[spans[:, 1], spans[:, 0]]
+        return spans, chances
 
     def transition_scores(self) -> Tensor:
         """[heads, from, to]"""
@@ -34,20 +44,24 @@ class CRF(nn.Module):
         """Allow only O past each sentence's end. The batch must have one step more than its longest sentence."""
         real = torch.arange(emissions.size(0), device=lengths.device).view(-1, 1, 1, 1) < lengths
         only_outside = torch.full([emissions.size(2), 1], float("-inf"), device=emissions.device)
-        only_outside[self.outside] = 0.0
+        only_outside[self.outside].zero_()
         return torch.where(real, emissions, only_outside)
 
-    def best_path(self, emissions: Tensor) -> Tensor:
-        """Viterbi: the tags [time, heads, batch]."""
-        steps, heads, tags, batch = emissions.shape
-        scores = self.transition_scores()
-        entering = scores.unsqueeze(3)  # [heads, from, to, 1]
-        best = emissions.clone()  # the best score of any path up to each step and tag
+    def best_scores(self, emissions: Tensor) -> Tensor:
+        """Viterbi's way forward: the best score of any path up to each step and tag."""
+        entering = self.transition_scores().unsqueeze(3)  # [heads, from, to, 1]
+        best = emissions.clone()
         best[0] += entering[:, self.outside]
-        for step in range(1, steps):
+        for step in range(1, best.size(0)):
             best[step].add_((best[step - 1].unsqueeze(2) + entering).amax(dim=1))
-        # Finding each step's predecessor again on the way back is cheaper than keeping one for every tag.
-        path = torch.full([steps, heads, 1, batch], self.outside, device=emissions.device)
+        return best
+
+    def best_path(self, best: Tensor) -> Tensor:
+        """Viterbi's way back: the tags [time, heads, batch]."""
+        steps, heads, tags, batch = best.shape
+        scores = self.transition_scores()
+        # Finding each step's predecessor again is cheaper than keeping one for every tag.
+        path = torch.full([steps, heads, 1, batch], self.outside, device=best.device)
         for step in range(steps - 2, -1, -1):
             into_next = scores.gather(2, path[step + 1].expand(heads, tags, batch))
             path[step] = into_next.add_(best[step]).max(dim=1, keepdim=True)[1]

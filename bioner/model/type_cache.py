@@ -7,19 +7,26 @@ import torch
 
 from bioner.model.network import Network
 from bioner.model.token_types import TokenType, TypeFeatures, type_features
+from bioner.model.transfers import Transfers
 from bioner.model.vocabulary import Vocabulary
 
 
 class TypeCache:
     def __init__(
-        self, network: Network, vocabulary: Vocabulary, dtype: torch.dtype, capacity: int, block_size: int
+        self,
+        network: Network,
+        vocabulary: Vocabulary,
+        transfers: Transfers,
+        dtype: torch.dtype,
+        capacity: int,
+        block_size: int,
     ) -> None:
         self.capacity = capacity
         self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
-        self._device = network.sentences.merge.device
+        self._upload = transfers.upload
         gates, shortcuts = network.sentences.lstm.input_gates.bias, network.sentences.shortcut.bias
-        self.gates = torch.empty(capacity, len(gates), dtype=dtype, device=self._device)
-        self.shortcuts = torch.empty(capacity, len(shortcuts), dtype=dtype, device=self._device)
+        self.gates = torch.empty(capacity, len(gates), dtype=dtype, device=gates.device)
+        self.shortcuts = torch.empty(capacity, len(shortcuts), dtype=dtype, device=gates.device)
         self._rows: dict[TokenType, int] = {}
         self._types: list[TokenType | None] = [None] * capacity
         self._last_used = np.zeros(capacity, np.int64)
@@ -56,7 +63,7 @@ class TypeCache:
             for start in range(0, len(members), self._block_size):
                 block = members[start : start + self._block_size]
                 characters, *others = features.select(np.resize(block, self._block_size))
-                columns = (torch.from_numpy(column).to(self._device) for column in (characters[:, :width], *others))
-                targets = torch.from_numpy(rows[block]).to(self._device)
+                columns = map(self._upload, (characters[:, :width].copy(), *others))
+                targets = self._upload(rows[block])
                 for table, values in zip((self.gates, self.shortcuts), self._network(*columns), strict=True):
                     table.index_copy_(0, targets, values[: len(block)].to(table.dtype))

@@ -64,7 +64,8 @@ class _Tagging:
             documents = rows_without(documents, frozenset.intersection(*covered.values()))
         resources = self.resources()
         device = resources.device(self.device)
-        bounds = _slices(documents)
+        # A GPU gets the shard at once: its time goes into launching kernels, whatever their size.
+        bounds = _slices(documents) if device == "cpu" or not len(documents) else [0, len(documents)]
         mine = bounds[part * (len(bounds) - 1) // parts : (part + 1) * (len(bounds) - 1) // parts + 1]
         tables, counts = [ANNOTATIONS.empty_table()], Counter[tuple[str, str]]()
         for start, end in itertools.pairwise(mine):
@@ -77,7 +78,7 @@ class _Tagging:
             counts["loads", f"{socket.gethostname()}:{os.getpid()}"] += is_fresh
             counts["workers", f"{socket.gethostname()}:{os.getpid()}"] += 1
             counts["devices", annotator.device] += len(piece)
-            counts["threads", str(resources.threads)] += 1
+            counts["threads", str(annotator.threads())] += 1
             for entry in pc.value_counts(found["entity_type"]).to_pylist():
                 counts["mentions", entry["values"]] += entry["counts"]
         return pa.concat_tables(tables), counts

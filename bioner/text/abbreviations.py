@@ -7,8 +7,9 @@ from typing import NamedTuple
 from bioner.text.spelling import plain_spelling
 
 # What stands in brackets, up to a comma or semicolon: "(HSF)", "[HSF]", "(HSF; n = 12)", "(Ca(2+)-ATPase)".
-_BRACKETS = re.compile(r"(?<=\s)[(\[]\s?((?:[^()\[\],;\n]|,(?=\S)|\([^()\s]{1,8}\)){1,80}?)\s?(?:[)\]]|[,;] )")
-_CLAUSE_END = re.compile(r"[.?!] +(?=[A-Z][a-z])|[;:] |\n")
+# Both patterns open with a set of characters, which `re` scans for many times faster than for anything else.
+_BRACKETS = re.compile(r"[(\[](?<=\s.)\s?((?:[^()\[\],;\n]|,(?=\S)|\([^()\s]{1,8}\)){1,80}?)\s?(?:[)\]]|[,;] )")
+_CLAUSE_END = re.compile(r"[.?!;:\n](?:(?<=[.?!]) +(?=[A-Z][a-z])|(?<=[;:]) |(?<=\n))")
 _WORD = re.compile(r"\S+")
 _PART = re.compile(r"[^\W_]+")
 _NOT_SHORT = re.compile(

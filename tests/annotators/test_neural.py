@@ -131,14 +131,14 @@ def test_reduced_precision_gives_nearly_the_same_spans(tagger, abstracts, precis
 
 def test_a_batch_that_does_not_fit_is_halved(packed, tagger):
     annotator = packed.load()
-    decode = annotator._decode
+    sentences = annotator._sentences
 
-    def with_little_memory(rows, windows):
-        if len(windows.starts) > 1:
+    def with_little_memory(gates, shortcuts, ids, lengths):
+        if len(lengths) > 1:
             raise torch.OutOfMemoryError
-        return decode(rows, windows)
+        return sentences(gates, shortcuts, ids, lengths)
 
-    annotator._decode = with_little_memory
+    annotator._sentences = with_little_memory
     assert spans(Tagger(annotator, packed.entity_types).tag(TEXTS)) == spans(tagger.tag(TEXTS))
 
 

@@ -83,3 +83,13 @@ def test_loss_and_its_gradients(problem):
     torch.testing.assert_close(
         torch.autograd.grad(loss, weights), torch.autograd.grad(expected, weights), atol=1e-4, rtol=0
     )
+
+
+@torch.no_grad()
+def test_sentences_without_mentions_leave_the_others_in_their_places():
+    emissions = torch.zeros(6, HEADS, len(TAGS), len(LENGTHS))
+    emissions[:, :, TAGS.index("O")] = 5
+    assert CRF(HEADS)(emissions, LENGTHS)[0].tolist() == []
+    for step, head, sentence in [(2, 0, 3), (0, 1, 1), (1, 1, 2)]:
+        emissions[step, head, TAGS.index("S"), sentence] = 9
+    assert sorted(CRF(HEADS)(emissions, LENGTHS)[0].tolist()) == [[1, 1, 0, 0], [2, 1, 1, 1], [3, 0, 2, 2]]

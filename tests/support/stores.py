@@ -26,6 +26,9 @@ class Capitals:
     def load(self, device="cpu", threads=None):
         return self
 
+    def threads(self):
+        return 1
+
     def annotate(self, texts, passage_starts=None):
         found = [(index, match) for index, text in enumerate(texts) for match in re.finditer(r"\b[A-Z]{2,}\d*\b", text)]
         return table_of([(index, *match.span(), match[0], "gene", 0.5, []) for index, match in found], MENTIONS)
