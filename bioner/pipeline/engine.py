@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from bioner.errors import BionerError
+
 T = TypeVar("T")
 R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
@@ -82,6 +84,10 @@ class SerialEngine:
                 groups[key].append(value)
             messages = [message for key, values in groups.items() for message in stage(key, values)]
         return messages
+
+
+def cannot_see(folder: str) -> BionerError:
+    return BionerError(f"{folder}: an executor cannot see this folder; use a shared mount or an s3:// address")
 
 
 def in_groups(items: Sequence[T], groups: int) -> list[Sequence[T]]:

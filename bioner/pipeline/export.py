@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from bioner.annotators.fingerprints import fingerprint_of
 from bioner.errors import BionerError, UsageError
 from bioner.formats import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
-from bioner.pipeline.engine import Engine, Shared, shard_groups
+from bioner.pipeline.engine import Engine, Shared, cannot_see, shard_groups
 from bioner.pipeline.opinions import read_texts
 from bioner.schema import AnnotatedDocument
 from bioner.store.annotation_sets import AnnotationSet, rows_among
@@ -78,6 +78,8 @@ class _Export:
 
     def write(self, task: tuple[str, str]) -> None:
         shard, state = task
+        if not self.out.exists(_SUMMARY):
+            raise cannot_see(self.out.root)
         documents, mentions = self.selection(shard)
         left_out: Counter[str] = Counter()
         if self.settings.format == "parquet":

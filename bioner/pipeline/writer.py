@@ -13,6 +13,7 @@ import bioner
 from bioner import schema
 from bioner.errors import BionerError
 from bioner.pipeline.engine import Engine
+from bioner.pipeline.fencing import FencedEngine
 from bioner.pipeline.journal import Journal
 from bioner.store import layout
 from bioner.store.annotation_sets import DESCRIPTION, AnnotationSet, Description
@@ -22,7 +23,7 @@ from bioner.store.layout import State, Store, shard_file
 
 class Writer:
     def __init__(self, store: Store, engine: Engine, lock: Lock) -> None:
-        self.store, self.engine, self._lock = store, engine, lock
+        self.store, self.engine, self._lock = store, FencedEngine(engine, store), lock
         # Each step's settings and counts, for runs/<run id>/summary.json.
         self.summary: dict[str, Any] = {}
         self._was_interrupted = not store.exists(layout.SUCCESS)
@@ -117,9 +118,10 @@ def writing(store: Store, engine: Engine, command: str, create: bool = False) ->
         if is_new and not store.exists(layout.STATE):
             store.write_state(State())
         writer, journal = Writer(store, engine, lock), Journal(store)
+        writer.engine.end_earlier_jobs()
         if journal.is_open():
             writer.about_to_change()
-            journal.apply(engine)
+            journal.apply(writer.engine)
         yield writer
         writer.finish(command, started)
 

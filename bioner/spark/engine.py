@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from bioner.errors import BionerError, describe_os_error
-from bioner.pipeline.engine import Messages, Resources, Shared, Stage
+from bioner.pipeline.engine import Messages, Resources, Shared, Stage, cannot_see
 from bioner.spark.context import is_submitted, start_context
 from bioner.store.layout import STATE, Store
 
@@ -113,9 +113,7 @@ def task_resources() -> Resources:
 def _run(store: Store, work: Callable[[Iterable[Any]], Iterable[Any]], items: Iterable[Any]) -> Iterator[Any]:
     try:
         if not store.exists(STATE):
-            raise BionerError(
-                f"{store.root}: an executor cannot see this store; use a shared mount or an s3:// address"
-            )
+            raise cannot_see(store.root)
         yield from work(items)
     except (BionerError, OSError) as error:
         message = describe_os_error(error) if isinstance(error, OSError) else str(error)

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple, Protocol
 import filelock
 
 from bioner.errors import BionerError
+from bioner.store.fence import pass_fence
 
 TEMPORARY_SUFFIX = ".tmp"
 
@@ -98,6 +99,7 @@ class LocalFiles:
             self.write(target, self.read(source))  # not every file system has hard links
 
     def delete(self, path: str) -> None:
+        pass_fence()
         Path(path).unlink(missing_ok=True)
 
     def delete_folder(self, folder: str) -> None:
@@ -133,6 +135,7 @@ def _replacing(target: Path) -> Iterator[Path]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield unfinished
+        pass_fence()
         unfinished.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error

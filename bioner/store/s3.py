@@ -11,6 +11,7 @@ import botocore
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
+from bioner.store.fence import pass_fence
 from bioner.store.filesystem import FileEntry, Lock
 from bioner.store.lease import Lease
 
@@ -70,13 +71,16 @@ class S3Files:
             return self.call("get_object", path, Range=f"bytes=-{size}")["Body"].read()
 
     def write(self, path: str, content: bytes) -> None:
+        pass_fence()
         self.call("put_object", path, Body=content)
 
     def copy(self, source: str, target: str) -> None:
         bucket, key = _split(source)
+        pass_fence()
         self.call("copy_object", target, CopySource={"Bucket": bucket, "Key": key})
 
     def delete(self, path: str) -> None:
+        pass_fence()
         self.call("delete_object", path)
 
     def delete_folder(self, folder: str) -> None:

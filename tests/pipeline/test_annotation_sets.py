@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -144,6 +145,16 @@ def test_export_then_import_gives_back_the_mentions(do, store, tmp_path, kind):
     do("import", tmp_path / "out", "--annotator", "back")
     columns = EVERYTHING.removesuffix(", concept_ids" * (kind == "conll"))
     assert mentions(store, "back", columns) == mentions(store, "theirs", columns)
+
+
+def test_an_export_folder_that_executors_cannot_see_is_an_error(do, tmp_path, monkeypatch):
+    def on_another_disk(engine, label, task, items):
+        shutil.rmtree(tmp_path / "out")
+        return list(map(task, items))
+
+    monkeypatch.setattr("bioner.pipeline.engine.SerialEngine.map", on_another_disk)
+    failed = do("export", "--annotator", "theirs", "--format", "jsonl", "--out", tmp_path / "out", status=1)
+    assert "out: an executor cannot see this folder" in failed.err
 
 
 def exported(folder):

@@ -3,6 +3,8 @@
 import errno
 import itertools
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -110,6 +112,39 @@ def test_every_task_may_run_twice(tmp_path, update, monkeypatch):
     monkeypatch.setattr(SerialEngine, "map", lambda *arguments: [once(*arguments), once(*arguments)][0])
     run(tmp_path / "before", update)
     assert_holds(tmp_path / "before", AFTER)
+
+
+@pytest.mark.parametrize("step", ["removing", "publishing", "tagging"])
+def test_a_copy_of_a_task_that_wakes_up_late_changes_nothing(tmp_path, update, monkeypatch, step):
+    stalled, woken, copies = threading.Event(), threading.Event(), []
+    once, write = SerialEngine.map, LocalFiles.write
+
+    def stall_on_the_first_write(*arguments):
+        if threading.current_thread() is not threading.main_thread() and copies and not stalled.is_set():
+            stalled.set()
+            woken.wait()
+        write(*arguments)
+
+    def with_a_slow_copy(engine, label, task, items):
+        if label == step and not copies:
+            copies.append(True)
+            pool.submit(once, engine, label, task, items)
+            assert stalled.wait(30)
+        return once(engine, label, task, items)
+
+    monkeypatch.setattr(LocalFiles, "write", stall_on_the_first_write)
+    monkeypatch.setattr(SerialEngine, "map", with_a_slow_copy)
+    store = tmp_path / "before"
+    with ThreadPoolExecutor() as pool:
+        try:
+            run(store, update)
+            save(update / "pubmed26n0004.xml", pubmed(*(article(pmid, "MN last") for pmid in AFTER)))
+            run(store, update)
+            files = set(store.rglob("*.parquet"))
+        finally:
+            woken.set()
+    assert set(store.rglob("*.parquet")) == files
+    assert_holds(store, dict.fromkeys(AFTER, "MN last"))
 
 
 def test_a_second_writer_is_refused(tmp_path, update):
