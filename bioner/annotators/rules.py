@@ -8,6 +8,7 @@ import numpy as np
 from bioner.annotators.repeats import Repeats, matching_pairs
 from bioner.annotators.spans import Spans
 from bioner.text.abbreviations import find_abbreviations
+from bioner.text.citations import find_citations
 from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
@@ -19,7 +20,16 @@ def apply_rules(rules: Sequence[str], spans: Spans, tokens: Tokens, sentence_bou
         spans = balanced_brackets(spans, tokens)
     if "abbreviations" in rules and len(spans.first):
         spans = abbreviations(spans, tokens, Repeats(tokens, sentence_bounds))
+    if "citations" in rules:
+        spans = outside_citations(spans, tokens)
     return spans
+
+
+def outside_citations(spans: Spans, tokens: Tokens) -> Spans:
+    """In "Pain et al." and "www.mouse.org" there is no disease and no species."""
+    starts, ends = np.array(sorted([(-1, -1), *find_citations(tokens.text)])).T
+    latest = np.searchsorted(starts, tokens.starts[spans.first], side="right") - 1
+    return spans.select(tokens.ends[spans.last] > np.maximum.accumulate(ends)[latest])
 
 
 def balanced_brackets(spans: Spans, tokens: Tokens) -> Spans:

@@ -97,7 +97,7 @@ class Recipe:
     start_from: Path | None = None
     reshape: ReshapeRecipe | None = None
     held_out_ids: Path | None = None
-    rules: tuple[Literal["brackets", "abbreviations"], ...] = ()
+    rules: tuple[Literal["brackets", "abbreviations", "citations"], ...] = ()
     network: NetworkSettings = field(default_factory=NetworkSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
 

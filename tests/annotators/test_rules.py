@@ -22,7 +22,7 @@ def after_rules(*marked):
         first, last = np.searchsorted(tokens.starts, start), np.searchsorted(tokens.ends, start + len(match[1]))
         rows.append((first, last, int(match[2]), float(match[3])))
     spans = apply_rules(
-        ["brackets", "abbreviations"],
+        ["brackets", "abbreviations", "citations"],
         Spans.unlinked(*map(np.array, zip(*rows, strict=True))),
         tokens,
         sentence_bounds(tokens),
@@ -45,6 +45,16 @@ def after_rules(*marked):
         ("The heart rate ({HR:1@0.9}) and HR.", "The heart rate (HR) and HR."),
         ("The hairless gene ({HG:1@0.9}) and {HG:1@0.9}.", "The hairless gene ({HG:1@0.9}) and {HG:1@0.9}."),
         ("Both {Ca(2+:0@0.5}) and {Mg(2+):0@0.5}.", "Both Ca(2+) and {Mg(2+):0@0.5}."),
+        (
+            "{Pain:1@0.9} ({Pain:1@0.9} et al., 1996; {Baker M:1@0.4}, et al.)",
+            "{Pain:1@0.9} (Pain et al., 1996; Baker M, et al.)",
+        ),
+        ("See www.{mouse:1@0.9}.org ({mouse:1@0.9}).", "See www.mouse.org ({mouse:1@0.9})."),
+        (
+            "At https://a.org/{APP:1@0.9} or {rat:1@0.9}@b.org, {APP:1@0.9}",
+            "At https://a.org/APP or rat@b.org, {APP:1@0.9}",
+        ),
+        ("{MoS2:0@0.9}@{carbon:0@0.9} is no address.", "{MoS2:0@0.9}@{carbon:0@0.9} is no address."),
     ],
 )
 def test_rules(before, after):

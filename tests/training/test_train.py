@@ -114,6 +114,16 @@ def test_fine_tuning_the_bundled_model(train):
     )
 
 
+def test_a_reshaped_model_learns_on(train):
+    train(f'vectors = "vectors.bin"\n{SMALL}{CORPORA}', "wide")
+    model = train(f'start_from = "wide"\n[reshape]\nword_units = 8\ngates = "hard"\n{SMALL}{CORPORA}')
+    assert found(model) == [("green pear", "fruit"), ("knife", "tool")]
+    assert (
+        json.loads((model / "settings.json").read_text())["network"].items()
+        >= {"word_units": 8, "gates": "hard"}.items()
+    )
+
+
 def test_the_papers_settings_train(train):
     paper = (CHECKOUT / "conf/recipes/paper.toml").read_text()
     settings = paper[paper.index("[network]") :].replace("epochs = 100", "epochs = 8\ntemperature = 1")
