@@ -10,7 +10,7 @@ from benchmarks.tables import percent, print_table
 from bioner import Tagger
 from bioner.annotators.models import pack_model
 from bioner.formats.corpora import Corpus, load_corpus
-from bioner.scoring.against_gold import Gold, evaluate_tagger
+from bioner.scoring.against_gold import Gold, evaluate_tagger, seen_in
 from bioner.scoring.tally import Tally
 from bioner.settings_files import load_settings
 from bioner.text.sentences import sentence_spans
@@ -72,7 +72,7 @@ def by_corpus(corpora: list[SplitCorpus]) -> None:
 def in_detail(corpora: list[SplitCorpus]) -> None:
     tagger, rows = Tagger.load(), []
     trained = [annotated for corpus in corpora for annotated in (*corpus.train, *corpus.dev)]
-    seen = {(mention.entity_type, mention.mention.lower()) for annotated in trained for mention in annotated.mentions}
+    seen = seen_in(trained)
     for corpus in (corpus for corpus in corpora if corpus.recipe.name in ("bc5cdr", "biored", "nlm_gene")):
         gold = Gold(corpus.recipe.name, Corpus(corpus.test), corpus.entity_types, seen=seen)
         micro = evaluate_tagger(gold, tagger, "model")["annotators"]["model"]["micro"]

@@ -18,9 +18,10 @@ from bioner.scoring.against_gold import Gold, Judged, Opinion, tally_against
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.settings_files import load_settings
+from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
 from bioner.silver.learned import Reliability
-from bioner.silver.methods import METHODS, Harmoniser
+from bioner.silver.methods import Harmoniser
 from bioner.training.recipe import Recipe
 from bioner.training.splits import SplitCorpus, load_splits
 

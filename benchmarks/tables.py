@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from bioner.formats.markdown import markdown_table
+
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for line in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, line)) + " |")
-    print(flush=True)
+    print(markdown_table(header, rows), end="\n\n", flush=True)
 
 
 def percent(value: float) -> str:

@@ -15,6 +15,7 @@ from bioner.annotators.fingerprints import fingerprint_of
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
 from bioner.model.crf import CRF, TAGS
+from bioner.model.devices import find_device
 from bioner.model.folder import FEATURE_CRF, WEIGHTS_FILE, damaged, read_settings, write_settings
 from bioner.model.settings import Head, heads_for
 from bioner.model.vocabulary import Vocabulary
@@ -78,6 +79,7 @@ class PackedFeatureCRF:
         write_settings(folder, FEATURE_CRF, {"rules": self.rules, "heads": [head._asdict() for head in self.heads]})
 
     def load(self, device: str = "cpu", threads: int | None = None) -> "FeatureAnnotator":
+        find_device(device)  # it runs on the CPU alone, but a missing GPU must not pass in silence
         if threads:
             torch.set_num_threads(threads)
         return FeatureAnnotator(self)

@@ -29,7 +29,7 @@ def read_lexicons(files: Iterable[tuple[str, Path]]) -> dict[str, pa.Table]:
     paths: dict[str, list[Path]] = {}
     for label, path in files:
         paths.setdefault(entity_type_of(label, {}), []).append(path)
-    return {name: _merged(pa.concat_tables(_terms(paths[name], name))) for name in sorted(paths)}
+    return {name: _merged(pa.concat_tables(_entries(paths[name], name))) for name in sorted(paths)}
 
 
 def lexicons_fingerprint(method: str, lexicons: dict[str, pa.Table]) -> str:
@@ -41,10 +41,10 @@ def lexicons_fingerprint(method: str, lexicons: dict[str, pa.Table]) -> str:
     return fingerprint_of(method, *digests)
 
 
-def _terms(paths: Sequence[Path], entity_type: str) -> Iterator[pa.Table]:
+def _entries(paths: Sequence[Path], entity_type: str) -> Iterator[pa.Table]:
     for number, path in enumerate(paths):
-        terms = read_lexicon(path, entity_type)
-        while batch := list(itertools.islice(terms, _NAMES_AT_ONCE)):
+        entries = read_lexicon(path, entity_type)
+        while batch := list(itertools.islice(entries, _NAMES_AT_ONCE)):
             names, concept_ids, preferred = zip(*batch, strict=True)
             yield pa.table(
                 {
@@ -57,11 +57,11 @@ def _terms(paths: Sequence[Path], entity_type: str) -> Iterator[pa.Table]:
             )
 
 
-def _merged(terms: pa.Table) -> pa.Table:
-    terms = terms.filter(pc.field("form") != "")
-    terms = terms.append_column("row", pa.array(np.arange(len(terms))))
+def _merged(entries: pa.Table) -> pa.Table:
+    entries = entries.filter(pc.field("form") != "")
+    entries = entries.append_column("row", pa.array(np.arange(len(entries))))
     counted = [("file", "min"), ("row", "count"), ("preferred", "any"), ("row", "min"), ("is_acronym", "all")]
-    pairs = terms.group_by(["form", "concept_id"], use_threads=False).aggregate(counted)
+    pairs = entries.group_by(["form", "concept_id"], use_threads=False).aggregate(counted)
     order = {"form": 1, "file_min": 1, "row_count": -1, "preferred_any": -1, "row_min": 1}
     pairs = pairs.sort_by([(name, "ascending" if way > 0 else "descending") for name, way in order.items()])
 

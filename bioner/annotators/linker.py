@@ -13,6 +13,7 @@ from bioner.annotators.lexicon import lexicons_fingerprint, read_lexicons
 from bioner.errors import BionerError
 from bioner.text.abbreviations import find_abbreviations
 from bioner.text.terms import normal_forms
+from bioner.text.tokens import code_points
 
 # Below this cosine a mention stays unlinked. Chosen on dev data.
 LEAST_SIMILARITY = 0.5
@@ -108,7 +109,7 @@ def _features(forms: list[str]) -> Any:
     from scipy import sparse
 
     text = "".join(f" {form} " for form in forms)
-    codes = np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint64)
+    codes = code_points(text).astype(np.uint64)
     row = np.repeat(np.arange(len(forms), dtype=np.int32), [len(form) + 2 for form in forms])
     is_gram = codes[1:-1] != ord(" ")
     grams = ((codes[:-2] * np.uint64(1_000_003) + codes[1:-1]) * np.uint64(1_000_003) + codes[2:])[is_gram]

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bioner.cli.options import add_store_options, open_writer, typed_file
+from bioner.cli.printing import counted
 from bioner.errors import UsageError
+from bioner.model.settings import PRECISIONS
 
 if TYPE_CHECKING:
     from bioner.annotators.interface import PackedAnnotator
@@ -35,7 +37,7 @@ def add_annotator_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replace", action="store_true", help="discard what is under that name, and start anew")
     parser.add_argument("--heads", metavar="CORPUS", help="follow the guidelines of one of the model's corpora")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: the GPU that Spark assigns, else the CPU)")
-    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16"], default="auto")
+    parser.add_argument("--precision", choices=["auto", *PRECISIONS], default="auto")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -82,15 +84,14 @@ def report(writer: "Writer") -> None:
     if (tagged := writer.summary.get("annotate")) and tagged["shards"]["tagged"]:
         by_type = " + ".join(f"{count:,} {name}" for name, count in tagged["mentions_by_type"].items())
         devices = ", ".join(tagged["documents_by_device"])
-        print(
-            f"Tagged     {tagged['documents']:,} documents on {devices}, {tagged['documents_per_second']:,.0f} a second"
-        )
+        rate = tagged["documents_per_second"]
+        print(f"Tagged     {counted(tagged['documents'], 'document')} on {devices}, {rate:,.0f} a second")
         print(f"Mentions   {tagged['mentions']:,} = {by_type or 0}")
     elif tagged:
         print("Nothing new to tag.")
     if linked := writer.summary.get("link"):
         print(
-            f"Linked     {linked['linked']:,} of {linked['mentions']:,} mentions"
+            f"Linked     {linked['linked']:,} of {counted(linked['mentions'], 'mention')}"
             if linked["shards"]
             else "Nothing new to link."
         )

@@ -1,10 +1,10 @@
 """Mirror PubMed's baseline and daily updates. Run it again to resume, or to fetch what is new."""
 
 import argparse
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bioner.cli.printing import print_error
 from bioner.errors import UsageError
 
 HELP = "mirror PubMed's baseline and updates"
@@ -33,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
         f"{len(mirrored.failures):,} failed"
     )
     for failure in mirrored.failures:
-        print(f"bioner: {failure}", file=sys.stderr)
+        print_error(failure)
     return 1 if mirrored.failures else 0

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,23 +54,16 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def load_gold(files: Sequence[Path], labels: dict[str, str]) -> "Gold":
-    from bioner.formats.corpora import load_corpus
-    from bioner.scoring.against_gold import Gold
-
-    corpus = load_corpus(files, labels)
-    return Gold(", ".join(map(str, files)), corpus, corpus.entity_types)
-
-
 def _gold(arguments: argparse.Namespace) -> "Gold":
     from bioner.formats.corpora import load_corpus
+    from bioner.scoring.against_gold import Gold, seen_in
 
     labels = dict(arguments.label)
-    gold = load_gold(arguments.gold, labels)
+    gold = Gold.load(arguments.gold, labels)
     if strangers := sorted(set(arguments.types) - set(gold.entity_types)):
         raise UsageError(f"{gold.name}: it has no {strangers[0]} mentions, only {', '.join(gold.entity_types)}")
     training = [annotated for path in arguments.trained_on for annotated in load_corpus([path], labels).documents]
-    seen = {(mention.entity_type, mention.mention.lower()) for annotated in training for mention in annotated.mentions}
+    seen = seen_in(training)
     alternatives = load_corpus(arguments.alternatives, labels)
     return replace(
         gold, entity_types=arguments.types or gold.entity_types, alternatives=alternatives, seen=seen or None

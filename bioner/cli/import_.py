@@ -1,10 +1,17 @@
 """Import another system's annotations, or gold, as an annotation set. Spans are realigned to the store's text."""
 
 import argparse
-import sys
 
-from bioner.cli.ingest import add_s3_input_options, print_failures, s3_input_options, sum_line
-from bioner.cli.options import add_label_option, add_store_options, comma_separated, open_writer, store_of
+from bioner.cli.options import (
+    add_label_option,
+    add_s3_input_options,
+    add_store_options,
+    comma_separated,
+    open_writer,
+    s3_input_options,
+    store_of,
+)
+from bioner.cli.printing import print_error, print_failures, sum_line
 
 HELP = "import another system's annotations, or gold"
 
@@ -38,7 +45,5 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Quarantine {writer.store.root}/quarantine says why")
     print_failures(summary["failures"])
     if not summary["documents"]["in_store"] and not summary["failures"]:
-        print(
-            f"bioner: {arguments.files[0]}: none of its documents is in the store; ingest them first", file=sys.stderr
-        )
+        print_error(f"{arguments.files[0]}: none of its documents is in the store; ingest them first")
     return 1 if summary["failures"] or not summary["documents"]["in_store"] else 0

@@ -1,14 +1,20 @@
 """Read PubMed XML, JATS full texts, annotated corpora or your own text into a store. Only new files are read."""
 
 import argparse
-import sys
 from typing import TYPE_CHECKING, Any
 
-from bioner.cli.options import add_store_options, comma_separated, open_writer, store_of
+from bioner.cli.options import (
+    add_s3_input_options,
+    add_store_options,
+    comma_separated,
+    open_writer,
+    s3_input_options,
+    store_of,
+)
+from bioner.cli.printing import counted, print_error, print_failures, sum_line
 
 if TYPE_CHECKING:
     from bioner.pipeline.inputs import InputOptions, Listing
-    from bioner.store.places import S3Options
 
 HELP = "read files into a store's documents"
 
@@ -30,17 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CODES",
         help='take only these from the PMC bucket, such as "CC BY,CC0"',
     )
-
-
-def add_s3_input_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--unsigned", action="store_true", help="read s3:// inputs without credentials")
-    parser.add_argument("--input-s3-endpoint", metavar="URL", help="for the inputs, if not the store's endpoint")
-
-
-def s3_input_options(arguments: argparse.Namespace) -> "S3Options":
-    from bioner.store.places import S3Options
-
-    return S3Options(arguments.input_s3_endpoint or arguments.s3_endpoint, arguments.unsigned)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -70,21 +65,11 @@ def report(summary: dict[str, Any], store: str) -> int:
     print(f"Files      {sum_line(files)}")
     if files["read"] or summary["removed"]:
         print(f"Records    {sum_line(summary['records'])}")
-        print(f"Deletions  {summary['deletions']:,} read; {summary['removed']:,} documents removed")
+        print(f"Deletions  {summary['deletions']:,} read; {counted(summary['removed'], 'document')} removed")
     if quarantined := summary["records"]["quarantined"] + summary["quarantined_by_update"]:
-        print(f"Quarantine {quarantined:,} new rows in {store}/quarantine")
+        print(f"Quarantine {counted(quarantined, 'new row')} in {store}/quarantine")
     print(f"Documents  {summary['documents_in_store']:,} in {store}/documents", flush=True)
     print_failures(summary["failures"])
     if more := files["failed"] - len(summary["failures"]):
-        print(f"bioner: {more:,} more files failed; {store}/quarantine lists them", file=sys.stderr)
+        print_error(f"{counted(more, 'more file')} failed; {store}/quarantine lists them")
     return 1 if files["failed"] else 0
-
-
-def print_failures(failures: list[dict[str, str]]) -> None:
-    for failure in failures:
-        print(f"bioner: {failure['source']}: {failure['reason']}", file=sys.stderr)
-
-
-def sum_line(counts: dict[str, int]) -> str:
-    whole, *parts = (f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
-    return f"{whole} = {' + '.join(parts)}"

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 import bioner.cli
 from bioner.cli.config_file import with_config
+from bioner.cli.printing import print_error
 from bioner.errors import BionerError, UsageError, describe_os_error
 
 EXTRA_OF_MODULE = {
@@ -67,5 +68,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print(f"bioner: {message}", file=sys.stderr)
+    print_error(message)
     return status

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bioner.pipeline.engine import Engine
     from bioner.pipeline.writer import Writer
     from bioner.store.layout import Store
+    from bioner.store.places import S3Options
 
 
 def positive_integer(value: str) -> int:
@@ -26,7 +27,7 @@ def log_progress() -> None:
     logger.setLevel(logging.INFO)
 
 
-def share(value: str) -> float:
+def proportion(value: str) -> float:
     try:
         if 0 <= float(value) <= 1:
             return float(value)
@@ -56,6 +57,17 @@ def add_store_options(parser: argparse.ArgumentParser, required: bool = True, on
     parser.add_argument("--s3-endpoint", metavar="URL", help="a server other than AWS")
     if on_spark:
         parser.add_argument("--cores", type=positive_integer, metavar="N", help="for the embedded Spark (default: all)")
+
+
+def add_s3_input_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--unsigned", action="store_true", help="read s3:// inputs without credentials")
+    parser.add_argument("--input-s3-endpoint", metavar="URL", help="for the inputs, if not the store's endpoint")
+
+
+def s3_input_options(arguments: argparse.Namespace) -> "S3Options":
+    from bioner.store.places import S3Options
+
+    return S3Options(arguments.input_s3_endpoint or arguments.s3_endpoint, arguments.unsigned)
 
 
 def add_label_option(parser: argparse.ArgumentParser) -> None:

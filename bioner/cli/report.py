@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from bioner.cli.evaluate import load_gold
 from bioner.cli.options import add_label_option, add_store_options, comma_separated, open_reader
 
 HELP = "write an HTML page about a store"
@@ -19,9 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bioner.report.page import report_page
+    from bioner.scoring.against_gold import Gold
     from bioner.store.places import absolute, file_system
 
-    gold = load_gold(arguments.gold, dict(arguments.label)) if arguments.gold else None
+    gold = Gold.load(arguments.gold, dict(arguments.label)) if arguments.gold else None
     out = absolute(arguments.out)
     with open_reader(arguments) as (store, engine):
         page = report_page(engine, store, arguments.annotator, gold)

@@ -2,12 +2,11 @@
 
 import argparse
 import itertools
-import os
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bioner.cli.options import add_store_options, positive_integer, store_of
+from bioner.cli.printing import wants_colour
 
 if TYPE_CHECKING:
     from bioner.schema import Mention
@@ -27,11 +26,10 @@ def run(arguments: argparse.Namespace) -> int:
     from bioner.pipeline.writer import reading
     from bioner.store.annotation_sets import AnnotationSet
 
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     with reading(store_of(arguments)) as store:
         found = _sentences(AnnotationSet(store, arguments.annotator).required())
         for text, mentions in itertools.islice(found, arguments.sentences):
-            print(f"\n{for_terminal(text, mentions, colour)}")
+            print(f"\n{for_terminal(text, mentions, wants_colour())}")
     return 0
 
 

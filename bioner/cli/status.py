@@ -4,6 +4,7 @@ import argparse
 import json
 
 from bioner.cli.options import add_store_options, store_of
+from bioner.cli.printing import counted
 
 HELP = "say what a store holds"
 
@@ -22,12 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     if not status["finished"]:
         print("Unfinished: a run is under way, or was interrupted and should be run again.")
-    print(f"Documents  {status['documents']:,} in {status['shards']:,} shards")
+    print(f"Documents  {status['documents']:,} in {counted(status['shards'], 'shard')}")
     for own in status["annotators"]:
-        coverage = f"{own['documents']:,} documents ({own['documents'] / max(status['documents'], 1):.1%})"
-        found = f"{own['mentions']:,} mentions of {', '.join(own['entity_types'])}"
+        coverage = f"{counted(own['documents'], 'document')} ({own['documents'] / max(status['documents'], 1):.1%})"
+        found = f"{counted(own['mentions'], 'mention')} of {', '.join(own['entity_types'])}"
         print(f"Annotator  {own['name']} ({own['method']}): {coverage}, {found}")
-    print(f"Quarantine {status['quarantined']:,} rows")
+    print(f"Quarantine {counted(status['quarantined'], 'row')}")
     for row in status["quarantine"]:
         print(f"  {row['source']}{'' if row['position'] is None else ':' + str(row['position'])}: {row['reason']}")
     return 0

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bioner.cli.printing import wants_colour
 from bioner.errors import BadInput, BionerError
 
 HELP = "tag text at once, with no Spark"
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     while batch := list(itertools.islice(texts, 1 if sys.stdin and sys.stdin.isatty() else _LINES_AT_ONCE)):
         for text, mentions in zip(batch, tagger.tag(batch), strict=True):
             if sys.stdout.isatty() and not arguments.json:
-                print(for_terminal(text, mentions, colour=not os.environ.get("NO_COLOR")))
+                print(for_terminal(text, mentions, wants_colour()))
             else:
                 print(json.dumps({"text": text, "mentions": list(map(mention_object, mentions))}))
     return 0

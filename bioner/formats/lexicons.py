@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from bioner.errors import BadInput, BionerError
 from bioner.formats.labels import curies_of
-from bioner.formats.streams import HEAD_BYTES, Meter, guarded, text_lines, unpacked
+from bioner.formats.streams import HEAD_BYTES, Meter, decompressed, guarded, text_lines
 
 
-class Term(NamedTuple):
+class Entry(NamedTuple):
     name: str
     concept_id: str
     preferred: bool = False
@@ -27,26 +27,26 @@ _NAME_HEADERS, _ID_HEADERS = (
 _IDENTIFIER = re.compile(r"[A-Za-z][\w.]*:\S+|[CD]\d{6,9}|CVCL_\w+|\d+")
 
 
-def read_lexicon(path: Path, entity_type: str) -> Iterator[Term]:
-    """The terms of a file in any of these formats, with CURIEs for ids."""
+def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
+    """The entries of a file in any of these formats, with CURIEs for ids."""
     count = 0
     with path.open("rb") as file:
         meter = Meter()
         try:
-            stream = unpacked(guarded(file, meter.count_packed, BadInput), meter, BadInput)
+            stream = decompressed(guarded(file, meter.count_packed, BadInput), meter, BadInput)
             reader = _reader_for(stream.peek(HEAD_BYTES).decode("utf-8-sig", "replace"))
             lines = (line.rstrip("\n") for line in text_lines(stream))
             for name, concept_id, preferred in reader(lines):
                 for curie in curies_of(concept_id, entity_type) or [""] if name.strip() else ():
                     count += 1
-                    yield Term(name.strip(), curie, preferred)
+                    yield Entry(name.strip(), curie, preferred)
         except (BadInput, csv.Error) as error:
             raise BionerError(f"{path}: {error}") from error
     if not count:
         raise BionerError(f"{path}: it holds no names; see docs/formats.md for the lexicons read")
 
 
-def _reader_for(head: str) -> Callable[[Iterator[str]], Iterator[Term]]:
+def _reader_for(head: str) -> Callable[[Iterator[str]], Iterator[Entry]]:
     for pattern, reader in [
         (r"^#\s*(Disease|Chemical)Name\t|^#\s*GeneSymbol\t|^#.*Comparative Toxicogenomics", _ctd),
         (r"^format-version:|^\[Term\]", _obo),
@@ -61,7 +61,7 @@ def _reader_for(head: str) -> Callable[[Iterator[str]], Iterator[Term]]:
     return _plain
 
 
-def _ctd(lines: Iterator[str]) -> Iterator[Term]:
+def _ctd(lines: Iterator[str]) -> Iterator[Entry]:
     header: list[str] = []
     for number, line in enumerate(lines, start=1):
         if line.startswith("#"):
@@ -73,24 +73,24 @@ def _ctd(lines: Iterator[str]) -> Iterator[Term]:
                 raise BadInput(f"line {number} has no id; use CTD's vocabulary in TSV, with its comment lines")
             if concept_id in ("MESH:C", "MESH:D"):
                 continue  # the root of the tree, named "Diseases" or "Chemicals"
-            yield Term(row[header[0]], concept_id, preferred=True)
+            yield Entry(row[header[0]], concept_id, preferred=True)
             for column in header:
                 if "Synonyms" in column or column == "GeneName":
-                    yield from (Term(name, concept_id) for name in row.get(column, "").split("|"))
+                    yield from (Entry(name, concept_id) for name in row.get(column, "").split("|"))
 
 
-def _obo(lines: Iterator[str]) -> Iterator[Term]:
+def _obo(lines: Iterator[str]) -> Iterator[Entry]:
     stanza: list[tuple[str, str]] | None = None
     for line in itertools.chain(lines, ["[End]"]):
         if line.startswith("["):
             tags = dict(stanza or ())
             if "id" in tags and not tags.get("is_obsolete", "").startswith("true"):
                 concept_id = tags["id"].split()[0]
-                yield Term(_obo_text(tags.get("name", "").partition(" ! ")[0]), concept_id, preferred=True)
+                yield Entry(_obo_text(tags.get("name", "").partition(" ! ")[0]), concept_id, preferred=True)
                 for tag, value in stanza or ():
                     synonym = _OBO_SYNONYM.match(value) if tag == "synonym" else None
                     if synonym and synonym[2] not in ("BROAD", "NARROW"):
-                        yield Term(_obo_text(synonym[1]), concept_id)
+                        yield Entry(_obo_text(synonym[1]), concept_id)
             stanza = [] if line.strip() == "[Term]" else None
         elif stanza is not None and ":" in line:
             tag, _, value = line.partition(":")
@@ -101,7 +101,7 @@ def _obo_text(escaped: str) -> str:
     return re.sub(r"\\(.)", lambda found: " " if found[1] in "ntW" else found[1], escaped)
 
 
-def _gene_info(lines: Iterator[str]) -> Iterator[Term]:
+def _gene_info(lines: Iterator[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, start=1):
         if line.startswith("#") or not line.strip():
             continue
@@ -110,21 +110,21 @@ def _gene_info(lines: Iterator[str]) -> Iterator[Term]:
             raise BadInput(f"line {number} has {len(row)} columns, not gene_info's 15 or 16; fetch the file again")
         if row[2] != "NEWENTRY" and row[9] != "biological-region":
             concept_id = f"NCBIGene:{row[1]}"
-            yield Term(row[2], concept_id, preferred=True)
+            yield Entry(row[2], concept_id, preferred=True)
             names = {*row[4].split("|"), row[8], row[10], row[11], *row[13].split("|")} - {"-", row[2]}
-            yield from (Term(name, concept_id) for name in sorted(names))
+            yield from (Entry(name, concept_id) for name in sorted(names))
 
 
-def _names_dmp(lines: Iterator[str]) -> Iterator[Term]:
+def _names_dmp(lines: Iterator[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, start=1):
         row = [cell.strip() for cell in line.split("\t|")]
         if line.strip() and len(row) < 4:
             raise BadInput(f"line {number} lacks the four fields of names.dmp; fetch the file again")
         if line.strip() and row[3] in _TAXON_NAMES and row[0] != "1":
-            yield Term(row[1], f"NCBITaxon:{row[0]}", preferred=row[3] == "scientific name")
+            yield Entry(row[1], f"NCBITaxon:{row[0]}", preferred=row[3] == "scientific name")
 
 
-def _cellosaurus(lines: Iterator[str]) -> Iterator[Term]:
+def _cellosaurus(lines: Iterator[str]) -> Iterator[Entry]:
     entry: dict[str, str] = {}
     for line in lines:
         if line.startswith(("ID   ", "AC   ", "SY   ")):
@@ -132,12 +132,12 @@ def _cellosaurus(lines: Iterator[str]) -> Iterator[Term]:
         elif line.startswith("//"):
             if "ID" in entry and "AC" in entry:
                 # Lines of the same name are told apart by a note in square brackets.
-                yield Term(re.sub(r" \[.*\]$", "", entry["ID"]), entry["AC"], preferred=True)
-                yield from (Term(name, entry["AC"]) for name in entry.get("SY", "").split(";"))
+                yield Entry(re.sub(r" \[.*\]$", "", entry["ID"]), entry["AC"], preferred=True)
+                yield from (Entry(name, entry["AC"]) for name in entry.get("SY", "").split(";"))
             entry = {}
 
 
-def _plain(lines: Iterator[str]) -> Iterator[Term]:
+def _plain(lines: Iterator[str]) -> Iterator[Entry]:
     """A name and its id on each line, or names alone. Chemical names hold commas, so only tabs separate."""
     rows = ((number, _cells(line)) for number, line in enumerate(lines, start=1) if line.strip(" \t,;"))
     sample = list(itertools.islice(rows, 50))
@@ -154,9 +154,9 @@ def _plain(lines: Iterator[str]) -> Iterator[Term]:
     with_ids = any(len(row) > 1 for _, row in sample)
     for number, row in itertools.chain(sample, rows):
         if len(row) > max(name_at, id_at):
-            yield Term(row[name_at], row[id_at])
+            yield Entry(row[name_at], row[id_at])
         elif not with_ids:
-            yield Term(row[0], "")
+            yield Entry(row[0], "")
         elif not row[0].startswith("#"):
             raise BadInput(f"line {number} has no tab between a name and its id; add one, or take the line out")
 

@@ -23,6 +23,17 @@ _PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
 MEMBER_MARK = "!/"
 # Written by `download`: the files that make up a whole baseline.
 BASELINE_MANIFEST = "baseline-manifest.json"
+# For each export format, how its files' names end.
+EXPORT_SUFFIXES = {
+    "parquet": "parquet",
+    "iexml": "iexml.xml",
+    "bioc": "bioc.xml",
+    "bioc-json": "bioc.json",
+    "pubtator": "pubtator",
+    "jsonl": "jsonl",
+    "conll": "conll",
+    "rdf": "ttl",
+}
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:

@@ -28,7 +28,7 @@ from bioner.formats import (
 )
 from bioner.formats.detection import UnknownFormat, text_format, xml_format
 from bioner.formats.rows import Columns
-from bioner.formats.streams import HEAD_BYTES, BrokenFile, Meter, guarded, unpacked, whole_text
+from bioner.formats.streams import HEAD_BYTES, BrokenFile, Meter, decompressed, guarded, whole_text
 from bioner.schema import Document, Record
 
 _READERS: dict[str, Callable[[IO[bytes]], Iterator[Record]]] = {
@@ -70,7 +70,7 @@ class FileReader:
 
     def _parts(self, stream: io.BufferedReader, source: str, named: bool, depth: int) -> Iterator[Part]:
         failure = BadInput if depth else BrokenFile
-        stream = unpacked(stream, self._meter, failure)
+        stream = decompressed(stream, self._meter, failure)
         head = stream.peek(HEAD_BYTES)
         if archives.is_tar(head):
             yield from self._members(archives.tar_members(stream, failure), source, depth, failure)

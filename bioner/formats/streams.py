@@ -60,7 +60,7 @@ def guarded(stream: IO[bytes], count: Callable[[int], None], failure: type[BadIn
     return io.BufferedReader(_Guarded(stream, count, failure), HEAD_BYTES)
 
 
-def unpacked(stream: io.BufferedReader, meter: Meter, failure: type[BadInput]) -> io.BufferedReader:
+def decompressed(stream: io.BufferedReader, meter: Meter, failure: type[BadInput]) -> io.BufferedReader:
     """The content of a gzip, bzip2 or xz stream. Any other stream is returned as it is."""
     head = stream.peek(HEAD_BYTES)
     for magic, unpack in _UNPACKERS.items():

@@ -5,8 +5,7 @@ import re
 import torch
 
 from bioner.errors import BionerError, UsageError
-
-PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+from bioner.model.settings import PRECISIONS
 
 
 def find_device(name: str) -> torch.device:
@@ -23,7 +22,7 @@ def find_device(name: str) -> torch.device:
 
 def find_precision(name: str, device: torch.device) -> torch.dtype:
     if name in PRECISIONS:
-        return PRECISIONS[name]
+        return getattr(torch, PRECISIONS[name])
     if name != "auto":
         raise UsageError(f"unknown precision {name!r}: use auto, {', '.join(PRECISIONS)}")
     if device.type == "cuda":

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from bioner.errors import BionerError
 
+# Each precision, with PyTorch's name for it.
+PRECISIONS = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 Gates = Literal["smooth", "hard"]
 
 

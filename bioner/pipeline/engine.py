@@ -12,6 +12,7 @@ R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
 
 _SHARDS_PER_TASK = 8
+_GROUPS_PER_BUCKET = 8
 
 Messages = Iterable[tuple[Hashable, Any]]
 # Takes a key and, in no particular order, all the values sent to it.
@@ -97,3 +98,8 @@ def in_groups(items: Sequence[T], groups: int) -> list[Sequence[T]]:
 
 def shard_groups(engine: Engine, shards: Sequence[str]) -> list[Sequence[str]]:
     return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK))
+
+
+def buckets_for(groups: Sequence[Sequence[str]]) -> int:
+    """How many tasks add up what these groups of shards have counted."""
+    return max(len(groups) // _GROUPS_PER_BUCKET, 1)

@@ -8,6 +8,7 @@ from typing import Any
 from bioner.errors import BionerError
 from bioner.pipeline import opinions
 from bioner.pipeline.engine import Engine, Messages, Shared, shard_groups
+from bioner.pipeline.frequencies import corpus_frequencies
 from bioner.scoring.against_gold import Gold, evaluate_against, evaluation_of
 from bioner.scoring.matching import Criterion
 from bioner.scoring.tally import Tally
@@ -20,7 +21,7 @@ _Pair = tuple[str, str]
 def against_gold(engine: Engine, store: Store, names: Sequence[str], gold: Gold, match: str) -> dict[str, Any]:
     for name in names:
         AnnotationSet(store, name).required()
-    judged = opinions.fetch(engine, store, names, [annotated.document.doc_id for annotated in gold.corpus.documents])
+    judged = opinions.fetch(engine, store, names, gold.doc_ids)
     return evaluate_against(gold, judged, names, _criterion(engine, store, match))
 
 
@@ -69,7 +70,7 @@ def _agreement(names: Sequence[str], tallies: dict[_Pair, Tally]) -> dict[str, d
 
 
 def _criterion(engine: Engine, store: Store, match: str) -> Criterion:
-    return Criterion(match, opinions.corpus_frequencies(engine, store) if match == "cos98" else None)
+    return Criterion(match, corpus_frequencies(engine, store) if match == "cos98" else None)
 
 
 def _tally_shards(

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from bioner.annotators.fingerprints import fingerprint_of
 from bioner.errors import BionerError, UsageError
 from bioner.formats import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
+from bioner.formats.names import EXPORT_SUFFIXES
 from bioner.pipeline.engine import Engine, Shared, cannot_see, shard_groups
 from bioner.pipeline.opinions import read_texts
 from bioner.schema import AnnotatedDocument
@@ -23,16 +24,6 @@ from bioner.store.layout import SUCCESS, Store, concurrently, parquet_bytes
 from bioner.store.rows import documents_of, mentions_by_document
 
 _Writer = Callable[[Iterable[AnnotatedDocument], IO[bytes], Counter[str]], None]
-SUFFIXES = {
-    "parquet": "parquet",
-    "iexml": "iexml.xml",
-    "bioc": "bioc.xml",
-    "bioc-json": "bioc.json",
-    "pubtator": "pubtator",
-    "jsonl": "jsonl",
-    "conll": "conll",
-    "rdf": "ttl",
-}
 _SUMMARY, _RECEIPTS = "_export.json", "_receipts"
 _CONFIDENCE_BINS = 1 << 20
 
@@ -54,7 +45,7 @@ class _Export:
     doc_ids: Shared[frozenset[str]] | None
 
     def file_name(self, shard: str) -> str:
-        return f"part-{shard}.{SUFFIXES[self.settings.format]}{'.gz' * self.settings.gzip}"
+        return f"part-{shard}.{EXPORT_SUFFIXES[self.settings.format]}{'.gz' * self.settings.gzip}"
 
     def selection(self, shard: str) -> tuple[pa.Table, pa.Table]:
         """The documents that the set covers and the filters allow, and their mentions. Null passes any threshold."""

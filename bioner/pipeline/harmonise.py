@@ -11,11 +11,13 @@ from bioner.annotators.fingerprints import fingerprint_of
 from bioner.errors import BionerError, UsageError
 from bioner.pipeline import opinions
 from bioner.pipeline.engine import Shared
+from bioner.pipeline.frequencies import corpus_frequencies
 from bioner.pipeline.writer import Writer
 from bioner.scoring.against_gold import Gold
+from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
 from bioner.silver.learned import Reliability
-from bioner.silver.methods import METHODS, Harmoniser
+from bioner.silver.methods import Harmoniser
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, Description, Provenance, coverage_of
 from bioner.store.rows import annotations_table
 
@@ -92,7 +94,7 @@ def _prepared(
 ) -> tuple[Harmoniser, dict[str, float]]:
     store, engine = writer.store, writer.engine
     if wanted.method in ("cos98", "auto"):
-        wanted = replace(wanted, frequencies=opinions.corpus_frequencies(engine, store))
+        wanted = replace(wanted, frequencies=corpus_frequencies(engine, store))
     if wanted.method not in ("learned", "auto"):
         return wanted, {}
     if only is None:
@@ -104,9 +106,7 @@ def _prepared(
     if wanted.method == "learned":
         return wanted, {}
     if gold:
-        judged = opinions.fetch(
-            engine, store, sources, [annotated.document.doc_id for annotated in gold.corpus.documents]
-        )
+        judged = opinions.fetch(engine, store, sources, gold.doc_ids)
         if not judged:
             raise BionerError(f"{gold.name}: none of its documents is in the store; ingest them, or leave out --gold")
     scores = {method: replace(wanted, method=method).score(judged, gold) for method in METHODS}

@@ -1,7 +1,6 @@
 """Give an annotation set's mentions concept ids. A shuffle by string sees that each distinct one is resolved once."""
 
 import time
-import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,7 @@ from bioner.pipeline.engine import Messages, Shared
 from bioner.pipeline.writer import Writer
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, Provenance
 from bioner.store.layout import DOCUMENTS, shard_file
+from bioner.text.hashing import stable_hash
 
 _SHARDS_PER_BUCKET = 10
 # A mention's type, its string, and the long form that its document gives that string.
@@ -32,7 +32,7 @@ class _Linking:
         buckets = defaultdict(set)
         for entity_type, *strings in set(self._read(shard)[1].values()):
             for string in filter(None, strings):
-                buckets[zlib.crc32(string.encode()) % self.buckets].add((entity_type, string))
+                buckets[stable_hash(string) % self.buckets].add((entity_type, string))
         # A shard with nothing to resolve must still be marked as linked.
         yield from ((bucket, (shard, strings)) for bucket, strings in (buckets or {0: set()}).items())
 

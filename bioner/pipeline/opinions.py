@@ -1,20 +1,16 @@
 """Read documents together with what several annotators say of them."""
 
-import zlib
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
 
-from bioner.pipeline.engine import Engine, Messages, Shared, shard_groups
+from bioner.pipeline.engine import Engine, Shared, shard_groups
 from bioner.scoring.against_gold import Judged, Opinion
-from bioner.scoring.idf import DocumentFrequencies
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, rows_among
 from bioner.store.layout import DOCUMENTS, Store, shard_file
 from bioner.store.rows import documents_of, mentions_by_document
-
-_GROUPS_PER_BUCKET = 8
+from bioner.text.hashing import stable_hash
 
 
 def read_files(store: Store, shard: str, names: Sequence[str]) -> dict[str, AnnotationFile]:
@@ -47,19 +43,6 @@ def sample(engine: Engine, store: Store, names: Sequence[str], one_in: int) -> d
     return _collect(engine, store, names, partial(_sampled, one_in))
 
 
-def corpus_frequencies(engine: Engine, store: Store) -> DocumentFrequencies:
-    """Terms of one document alone are left out, as that is what an unlisted term counts as."""
-    groups = shard_groups(engine, store.shards())
-    buckets = max(len(groups) // _GROUPS_PER_BUCKET, 1)
-    total = DocumentFrequencies()
-    for _, part in engine.exchange(
-        "counting", partial(_count_terms, store, buckets), groups, _add_counts, width=buckets
-    ):
-        total.documents += part.documents
-        total.counts.update(part.counts)
-    return total
-
-
 def _collect(engine: Engine, store: Store, names: Sequence[str], wanted: Callable[[str], bool]) -> dict[str, Judged]:
     found = engine.map("fetching", partial(_select, store, names, wanted), shard_groups(engine, store.shards()))
     return {entry.document.doc_id: entry for entries in found for entry in entries}
@@ -79,20 +62,4 @@ def _listed(doc_ids: Shared[frozenset[str]], doc_id: str) -> bool:
 
 
 def _sampled(one_in: int, doc_id: str) -> bool:
-    return zlib.crc32(doc_id.encode()) % one_in == 0
-
-
-def _count_terms(store: Store, buckets: int, shards: Sequence[str]) -> Messages:
-    counted = DocumentFrequencies.of(text for shard in shards for text in read_texts(store, shard)["text"].to_pylist())
-    parts = [DocumentFrequencies(counted.documents if bucket == 0 else 0) for bucket in range(buckets)]
-    for term, count in counted.counts.items():
-        parts[zlib.crc32(term.encode()) % buckets].counts[term] = count
-    return enumerate(parts)
-
-
-def _add_counts(bucket: int, parts: list[DocumentFrequencies]) -> Messages:
-    counts: Counter[str] = Counter()
-    for part in parts:
-        counts.update(part.counts)
-    common = Counter({term: count for term, count in counts.items() if count > 1})
-    yield bucket, DocumentFrequencies(sum(part.documents for part in parts), common)
+    return stable_hash(doc_id) % one_in == 0

@@ -1,7 +1,6 @@
 """What the report shows of a store, counted shard by shard. Its size does not grow with the store."""
 
 import heapq
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,18 +10,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.pipeline.engine import Engine, Messages, shard_groups
+from bioner.pipeline.engine import Engine, Messages, buckets_for, shard_groups
 from bioner.pipeline.opinions import judged_documents, read_files
 from bioner.scoring.against_gold import Judged
 from bioner.store.annotation_sets import rows_among
 from bioner.store.layout import DOCUMENTS, Store, shard_file
+from bioner.text.hashing import stable_hash
 
 SAMPLE_DOCUMENTS = 10
 CONFIDENCE_BINS = 20
 COMMONEST = 10
 NO_YEAR = 0
 _SAMPLES = "samples"
-_GROUPS_PER_BUCKET = 8
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Aggregates:
 
 def aggregate(engine: Engine, store: Store, names: Sequence[str]) -> Aggregates:
     groups = shard_groups(engine, store.shards())
-    buckets = max(len(groups) // _GROUPS_PER_BUCKET, 1)
+    buckets = buckets_for(groups)
     found = Aggregates({name: defaultdict(lambda: defaultdict(Counter)) for name in names})
     for key, part in engine.exchange("counting", partial(_count, store, names, buckets), groups, _add, width=buckets):
         if key == _SAMPLES:
@@ -61,7 +60,7 @@ def _count(store: Store, names: Sequence[str], buckets: int, shards: Sequence[st
                 for row in (
                     rows.group_by(["type", "value"], use_threads=False).aggregate([([], "count_all")]).to_pylist()
                 ):
-                    bucket = zlib.crc32(row["value"].encode()) % buckets if isinstance(row["value"], str) else 0
+                    bucket = stable_hash(row["value"]) % buckets if isinstance(row["value"], str) else 0
                     counts[name, kind, row["type"], bucket][row["value"]] += row["count_all"]
         tagged = {doc_id for file in files.values() for doc_id in file.table["doc_id"].unique().to_pylist()}
         chosen = heapq.nsmallest(SAMPLE_DOCUMENTS, tagged, key=_lot)
@@ -91,4 +90,4 @@ def _add(key: Any, parts: list[Any]) -> Messages:
 
 
 def _lot(doc_id: str) -> tuple[int, str]:
-    return zlib.crc32(doc_id.encode()), doc_id
+    return stable_hash(doc_id), doc_id

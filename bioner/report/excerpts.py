@@ -19,7 +19,7 @@ class Segment(NamedTuple):
     mentions: list[Mention]
 
 
-class Error(NamedTuple):
+class ErrorExample(NamedTuple):
     times: int
     before: str
     mention: Mention
@@ -37,10 +37,10 @@ def segments(text: str, mentions: Sequence[Mention]) -> Iterator[Segment]:
 
 def errors_in_context(
     gold: Gold, judged: Mapping[str, Judged], name: str, micro: Mapping[str, Any]
-) -> dict[str, list[Error]]:
+) -> dict[str, list[ErrorExample]]:
     """One example of each of an annotator's commonest false and missed strings."""
     wanted = {"False": dict(micro["commonest_false_positives"]), "Missed": dict(micro["commonest_false_negatives"])}
-    examples: dict[str, list[Error]] = {kind: [] for kind in wanted}
+    examples: dict[str, list[ErrorExample]] = {kind: [] for kind in wanted}
     for annotated in gold.corpus.documents:
         entry = judged.get(annotated.document.doc_id)
         if not entry or name not in entry.opinions:
@@ -53,5 +53,7 @@ def errors_in_context(
                 is_scored = mention.entity_type in covered and mention.entity_type in gold.entity_types
                 if is_scored and mention[:4] not in right and (count := wanted[kind].pop(mention.mention, 0)):
                     before = text[max(mention.start_char - _CONTEXT_CHARACTERS, 0) : mention.start_char]
-                    examples[kind].append(Error(count, before, mention, text[mention.end_char :][:_CONTEXT_CHARACTERS]))
+                    examples[kind].append(
+                        ErrorExample(count, before, mention, text[mention.end_char :][:_CONTEXT_CHARACTERS])
+                    )
     return {kind: sorted(errors, key=lambda error: -error.times) for kind, errors in examples.items()}

@@ -39,7 +39,7 @@ def report_page(engine: Engine, store: Store, names: Sequence[str], gold: Gold |
 
 
 def _against_gold(engine: Engine, store: Store, names: Sequence[str], gold: Gold) -> dict[str, Any]:
-    judged = opinions.fetch(engine, store, names, [annotated.document.doc_id for annotated in gold.corpus.documents])
+    judged = opinions.fetch(engine, store, names, gold.doc_ids)
     looked = {
         name
         for entry in judged.values()

@@ -1,13 +1,14 @@
 """Score annotators against a gold corpus, on the documents and types that the gold covers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bioner.annotators.tagger import Tagger
 from bioner.errors import BionerError
-from bioner.formats.corpora import Corpus
-from bioner.schema import Document, Mention
+from bioner.formats.corpora import Corpus, load_corpus
+from bioner.schema import AnnotatedDocument, Document, Mention
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.scoring.placing import place_mentions, within_shared_passages
@@ -33,8 +34,22 @@ class Gold:
     corpus: Corpus
     entity_types: Sequence[str]
     alternatives: Corpus = field(default_factory=Corpus)
-    # The type and lower-cased string of each training mention, if recall on unseen ones is wanted.
+    # What `seen_in` gives for the training data, if recall on unseen mentions is wanted.
     seen: Collection[tuple[str, str]] | None = None
+
+    @classmethod
+    def load(cls, files: Sequence[Path], labels: Mapping[str, str]) -> "Gold":
+        corpus = load_corpus(files, labels)
+        return cls(", ".join(map(str, files)), corpus, corpus.entity_types)
+
+    @property
+    def doc_ids(self) -> list[str]:
+        return [annotated.document.doc_id for annotated in self.corpus.documents]
+
+
+def seen_in(training: Iterable[AnnotatedDocument]) -> set[tuple[str, str]]:
+    """The type and lower-cased string of each mention."""
+    return {(mention.entity_type, mention.mention.lower()) for annotated in training for mention in annotated.mentions}
 
 
 def tally_against(gold: Gold, judged: Mapping[str, Judged], criterion: Criterion) -> tuple[dict[str, Tally], int]:
@@ -63,7 +78,7 @@ def evaluate_against(
     gold: Gold, judged: Mapping[str, Judged], names: Sequence[str], criterion: Criterion
 ) -> dict[str, Any]:
     if not judged:
-        example = gold.corpus.documents[0].document.doc_id
+        example = gold.doc_ids[0]
         raise BionerError(f"{gold.name}: none of its documents, such as {example}, is in the store; ingest them first")
     tallies, unplaced = tally_against(gold, judged, criterion)
     if idle := [name for name in names if name not in tallies]:

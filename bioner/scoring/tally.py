@@ -1,6 +1,5 @@
 """Counts from which every score follows. Tallies of separate shards add up."""
 
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ import numpy as np
 
 from bioner.schema import Mention
 from bioner.scoring.matching import Criterion, overlapping, pair_up
+from bioner.text.hashing import stable_hash
 
 # The bootstrap draws groups of documents. Up to about this many documents, nearly every group is a single one.
 DOCUMENT_GROUPS = 4096
@@ -82,7 +82,7 @@ class Tally:
         seen: Collection[tuple[str, str]] | None = None,
     ) -> None:
         """`seen` holds the type and lower-cased string of each training mention."""
-        group = zlib.crc32(doc_id.encode()) % DOCUMENT_GROUPS
+        group = stable_hash(doc_id) % DOCUMENT_GROUPS
         self.documents += 1
         self.scored_groups.add(group)
         for entity_type in entity_types:

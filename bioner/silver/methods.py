@@ -16,8 +16,6 @@ from bioner.silver.centroids import Centroids
 from bioner.silver.learned import Reliability
 from bioner.silver.pairwise import PairwiseVoting
 
-METHODS = ("learned", "exact", "nested", "cos98", "centroid")
-
 
 @dataclass(frozen=True)
 class Harmoniser:

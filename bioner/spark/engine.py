@@ -1,28 +1,21 @@
 """Spark as the pipeline's engine. It schedules tasks over names; the Python workers move the data themselves."""
 
 import itertools
-import re
-import sys
-import threading
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, TypeVar
-
-from tqdm import tqdm
 
 from bioner.errors import BionerError, describe_os_error
 from bioner.pipeline.engine import Messages, Resources, Shared, Stage, cannot_see
 from bioner.spark.context import is_submitted, start_context
+from bioner.spark.failures import cause_of, follows_interrupt, marked
+from bioner.spark.progress import progress_bar
 from bioner.store.layout import STATE, Store
+from bioner.text.hashing import stable_hash
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-# Spark hands a worker's exception to the driver as text inside a Java stack trace.
-_FAILURE = re.compile(r"<<bioner: (.*?) :bioner>>", re.S)
-_CAUSE = re.compile(r"most recent failure: .*?\): (.*)|Job aborted due to stage failure: (.*)")
 
 
 class SparkEngine:
@@ -43,7 +36,7 @@ class SparkEngine:
                 self._context.stop()
         if failure and type(failure).__module__.startswith("py4j"):
             # Ctrl-C breaks off a call to the JVM, and PySpark's clean-up then fails on the broken connection.
-            if _follows_interrupt(failure):
+            if follows_interrupt(failure):
                 raise KeyboardInterrupt from failure
             cause = " ".join(str(failure).splitlines()[:2])[:300]
             raise BionerError(
@@ -95,10 +88,10 @@ class SparkEngine:
         group = f"{label}-{next(self._jobs)}"
         self._context.setJobGroup(group, label)
         try:
-            with _progress(self._context.statusTracker(), group, label, count):
+            with progress_bar(self._context.statusTracker(), group, label, count):
                 return tasks.collect()
         except Py4JJavaError as error:
-            raise BionerError(_cause(label, str(error))) from error
+            raise BionerError(cause_of(label, str(error))) from error
 
 
 def task_resources() -> Resources:
@@ -117,7 +110,7 @@ def _run(store: Store, work: Callable[[Iterable[Any]], Iterable[Any]], items: It
         yield from work(items)
     except (BionerError, OSError) as error:
         message = describe_os_error(error) if isinstance(error, OSError) else str(error)
-        raise RuntimeError("<<" + f"bioner: {message} :bioner" + ">>") from error
+        raise RuntimeError(marked(message)) from error
 
 
 def _send_all(send: Callable[[Any], Messages], items: Iterable[Any]) -> Messages:
@@ -128,54 +121,5 @@ def _stage_all(stage: Stage, groups: Iterable[tuple[Any, Iterable[Any]]]) -> Mes
     return itertools.chain.from_iterable(stage(key, list(values)) for key, values in groups)
 
 
-def _follows_interrupt(error: BaseException | None) -> bool:
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _follows_interrupt(error.__context__))
-
-
 def _partition_of(key: Any) -> int:
-    return key if isinstance(key, int) else zlib.crc32(repr(key).encode())
-
-
-def _cause(label: str, trace: str) -> str:
-    if ours := _FAILURE.search(trace):
-        return ours[1]
-    if "No module named 'bioner'" in trace:
-        return "an executor's Python has no bioner; point PYSPARK_PYTHON at one that has (see docs/clusters.md)"
-    python_errors = re.findall(
-        r"^[\w.]+(?:Error|Exception): .*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
-    )
-    spark_cause = _CAUSE.search(trace)
-    cause = (
-        python_errors[-1]
-        if python_errors
-        else (spark_cause[1] or spark_cause[2])
-        if spark_cause
-        else trace.splitlines()[1]
-    )
-    return f"{label} failed on Spark ({cause[:300]}); run the same command again to resume"
-
-
-@contextmanager
-def _progress(tracker: Any, group: str, label: str, total: int) -> Iterator[None]:
-    finished = threading.Event()
-    # In a log file, a line a minute is enough.
-    bar = tqdm(
-        total=total, desc=f"{label:>11}", unit="task", mininterval=0.2 if sys.stderr.isatty() else 60, miniters=0
-    )
-
-    def follow() -> None:
-        with suppress(Exception):  # the job itself reports a Spark that has gone
-            while not finished.wait(0.5):
-                jobs = filter(None, map(tracker.getJobInfo, tracker.getJobIdsForGroup(group)))
-                stages = filter(None, (tracker.getStageInfo(stage) for job in jobs for stage in job.stageIds))
-                bar.update(min(sum(stage.numCompletedTasks for stage in stages), total) - bar.n)
-
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    with bar:
-        try:
-            yield
-        finally:
-            finished.set()
-            follower.join(timeout=2)
-        bar.update(total - bar.n)
+    return key if isinstance(key, int) else stable_hash(repr(key))

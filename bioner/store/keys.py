@@ -5,7 +5,6 @@ cannot bring the record back.
 """
 
 import hashlib
-import zlib
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from bioner.schema import Document
 from bioner.store.rows import opens_run
+from bioner.text.hashing import stable_hash
 
 
 class Origin(IntEnum):
@@ -53,7 +53,7 @@ RANK = ("origin", "release_year", "version", "file_number", "generation", "sourc
 
 def bucket_of(doc_id: str) -> int:
     """Brings the keys of one document together in a shuffle."""
-    return zlib.crc32(doc_id.encode()) & 0xFFFF
+    return stable_hash(doc_id) & 0xFFFF
 
 
 def text_digest(document: Document) -> bytes:

@@ -34,7 +34,7 @@ class LexiconTask:
 def build_lexicon_task(lexicons: Sequence[LexiconRecipe], vocabulary: Vocabulary) -> LexiconTask:
     answers: dict[str, int] = defaultdict(int, dict.fromkeys(vocabulary.words, 0))
     for number, lexicon in enumerate(lexicons):
-        tokens = tokenise([term.name for path in lexicon.files for term in read_lexicon(path, "")])
+        tokens = tokenise([entry.name for path in lexicon.files for entry in read_lexicon(path, "")])
         types, words = tokens.word_types
         name_of_word = tokens.text_of(tokens.word_starts)
         alone = np.bincount(name_of_word)[name_of_word] == 1

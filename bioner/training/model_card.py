@@ -1,7 +1,8 @@
 """The model card: what a model learnt from, whose data that is, and how it scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from bioner.formats.markdown import markdown_table
 from bioner.scoring.tally import Tally
 from bioner.training.recipe import Recipe
 from bioner.training.splits import SplitCorpus
@@ -39,16 +40,11 @@ def model_card(recipe: Recipe, run: str, corpora: Sequence[SplitCorpus], part: s
         run + (f" Document-level rules: {', '.join(recipe.rules)}." if recipe.rules else ""),
         "## Data",
         "A document is removed from training if it is in the dev or test part of any corpus here.",
-        _table(("Corpus", "Types", "Heads", "Documents", "Removed", "Credit", "Licence"), data),
+        markdown_table(("Corpus", "Types", "Heads", "Documents", "Removed", "Credit", "Licence"), data),
         "The words of these lexicons taught the type encoder. The model holds no list of them." * bool(lexicons),
         "\n".join(lexicons),
         f"## Scores on the {part} parts" * bool(results),
         "Exact spans, from raw text." * bool(results),
-        _table(("Corpus", "Heads", "Type", "Precision", "Recall", "F1"), results) * bool(results),
+        markdown_table(("Corpus", "Heads", "Type", "Precision", "Recall", "F1"), results) * bool(results),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

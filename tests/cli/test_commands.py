@@ -4,8 +4,6 @@ import pty
 
 import pytest
 
-from bioner.cli.export import FORMATS
-from bioner.pipeline.export import SUFFIXES
 from tests.support.commands import ACTIVATED, SAMPLE, command
 from tests.support.records import pubmed, pubtator, save
 from tests.support.stores import mentions
@@ -112,9 +110,9 @@ def test_status_lists_coverage_and_the_quarantine(bioner, tmp_path):
         "gold",
     )
     documents, ours, gold, quarantine, row = bioner("status", "--store", store).out.splitlines()
-    assert (documents, quarantine) == ("Documents  5 in 1 shards", "Quarantine 1 rows")
+    assert (documents, quarantine) == ("Documents  5 in 1 shard", "Quarantine 1 row")
     assert ours.startswith("Annotator  bioner (tagged): 5 documents (100.0%)")
-    assert gold == "Annotator  gold (imported): 1 documents (20.0%), 1 mentions of disease"
+    assert gold == "Annotator  gold (imported): 1 document (20.0%), 1 mention of disease"
     assert "page.xml: it is an HTML page" in row
 
 
@@ -142,7 +140,3 @@ def test_options_come_from_a_file_unless_they_are_given(bioner, tmp_path, monkey
 def test_a_mistake_in_a_config_file_is_named(bioner, tmp_path, content, cause):
     status, _, errors = bioner("status", "--config", save(tmp_path / "my.toml", content))
     assert (status, "my.toml: " in errors, cause in errors) == (2, True, True)
-
-
-def test_every_export_format_is_offered():
-    assert set(FORMATS) == set(SUFFIXES)

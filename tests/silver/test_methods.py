@@ -5,9 +5,10 @@ import pytest
 from bioner.schema import Mention
 from bioner.scoring.against_gold import Opinion
 from bioner.scoring.idf import DocumentFrequencies
+from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
 from bioner.silver.learned import Reliability
-from bioner.silver.methods import METHODS, Harmoniser
+from bioner.silver.methods import Harmoniser
 
 TEXT = "the acute renal failure of IL2 IL4 X"
 FREQUENCIES = DocumentFrequencies.of([TEXT, *["the end of it"] * 8, "no article"])
