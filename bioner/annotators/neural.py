@@ -35,7 +35,7 @@ class Budget:
 
 
 BUDGETS = {
-    "cpu": Budget(2_000_000, batch_tokens=8192, batch_windows=256, cached_types=120_000, type_block=128),
+    "cpu": Budget(2_000_000, batch_tokens=8192, batch_windows=256, cached_types=120_000, type_block=256),
     "cuda": Budget(10_000_000, batch_tokens=262_144, batch_windows=16_384, cached_types=400_000, type_block=4096),
 }
 

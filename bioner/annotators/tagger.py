@@ -53,8 +53,8 @@ def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     columns = [table[name].to_numpy().tolist() for name in ("start_char", "end_char", "mention", "entity_type")]
     confidences, concept_ids = table["confidence"], table["concept_ids"]
     columns.append(confidences.to_pylist() if confidences.null_count else confidences.to_numpy().tolist())
-    if len(pc.list_flatten(concept_ids)):
-        columns.append(map(tuple, concept_ids.to_pylist()))
-    mentions = list(map(Mention, *columns))
+    none = itertools.repeat(())
+    columns.append(map(tuple, concept_ids.to_pylist()) if len(pc.list_flatten(concept_ids)) else none)
+    mentions = list(map(Mention._make, zip(*columns, none, strict=False)))
     bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]

@@ -103,9 +103,10 @@ class SentenceTagger(nn.Module):
         """[time, batch, output_units]"""
         steps, batch = ids.shape
         forward, backward = states.flatten(1, 2).unbind(0)
-        realigned = (mirrored(lengths, steps) * batch + torch.arange(batch, device=ids.device)).flatten()
-        hidden = (backward @ self.merge[1]).index_select(0, realigned).add_(shortcuts.index_select(0, ids.flatten()))
-        return hidden.addmm_(forward, self.merge[0]).relu_().view(steps, batch, -1)
+        # Between the tokens' order and the backward direction's, either way.
+        mirror = (mirrored(lengths, steps) * batch + torch.arange(batch, device=ids.device)).flatten()
+        hidden = shortcuts.index_select(0, ids.flatten()[mirror]).addmm_(backward, self.merge[1])
+        return hidden.index_select(0, mirror).addmm_(forward, self.merge[0]).relu_().view(steps, batch, -1)
 
     def emissions(self, hidden: Tensor) -> Tensor:
         """[time + 1, heads, tags, batch], in single precision. The added step closes the longest sentences."""

@@ -25,8 +25,8 @@ class TypeCache:
         self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
         self._upload = transfers.upload
         gates, shortcuts = network.sentences.lstm.input_gates.bias, network.sentences.shortcut.bias
-        self.gates = torch.empty(capacity, len(gates), dtype=dtype, device=gates.device)
-        self.shortcuts = torch.empty(capacity, len(shortcuts), dtype=dtype, device=gates.device)
+        self.gates = _table(capacity, len(gates), dtype, gates.device)
+        self.shortcuts = _table(capacity, len(shortcuts), dtype, gates.device)
         self._rows: dict[TokenType, int] = {}
         self._types: list[TokenType | None] = [None] * capacity
         self._last_used = np.zeros(capacity, np.int64)
@@ -67,3 +67,10 @@ class TypeCache:
                 targets = self._upload(rows[block])
                 for table, values in zip((self.gates, self.shortcuts), self._network(*columns), strict=True):
                     table.index_copy_(0, targets, values[: len(block)].to(table.dtype))
+
+
+def _table(rows: int, columns: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    if device.type != "cpu":
+        return torch.empty(rows, columns, dtype=dtype, device=device)
+    # NumPy asks Linux for huge pages and PyTorch does not. They make both filling and looking up rows faster.
+    return torch.from_numpy(np.empty((rows, columns * dtype.itemsize), np.uint8)).view(dtype)

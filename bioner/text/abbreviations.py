@@ -10,7 +10,6 @@ from bioner.text.spelling import plain_spelling
 # Both patterns open with a set of characters, which `re` scans for many times faster than for anything else.
 _BRACKETS = re.compile(r"[(\[](?<=\s.)\s?((?:[^()\[\],;\n]|,(?=\S)|\([^()\s]{1,8}\)){1,80}?)\s?(?:[)\]]|[,;] )")
 _CLAUSE_END = re.compile(r"[.?!;:\n](?:(?<=[.?!]) +(?=[A-Z][a-z])|(?<=[;:]) |(?<=\n))")
-_WORD = re.compile(r"\S+")
 _PART = re.compile(r"[^\W_]+")
 _NOT_SHORT = re.compile(
     r"[=<>%±]|^(?:[ivx]+|[IVX]+|i\.e\.|e\.g\.|and|or|not|in|n|p)$|^\d+(?:\.\d+)? |^[Pp] |^\d+[a-z]*$"
@@ -34,12 +33,15 @@ class Abbreviation(NamedTuple):
 def find_abbreviations(text: str) -> Iterator[Abbreviation]:
     for brackets in _BRACKETS.finditer(text):
         inside, end = brackets[1], brackets.start()
+        is_short, is_long = _could_be_short(inside), " " in inside and text[brackets.end() - 1] in ")]"
+        if not (is_short or is_long):
+            continue
         while end and text[end - 1].isspace():
             end -= 1
         before = _CLAUSE_END.split(text[max(end - _WINDOW_CHARACTERS, 0) : end])[-1]
-        if _could_be_short(inside) and (start := _long_form_start(inside, before)) is not None:
+        if is_short and (start := _long_form_start(inside, before)) is not None:
             yield Abbreviation(*brackets.span(1), end - len(before) + start, end)
-        elif " " in inside and text[brackets.end() - 1] in ")]":
+        elif is_long:
             short = before.rpartition(" ")[2]
             if _could_be_short(short) and not short[1:].islower() and _long_form_start(short, inside) == 0:
                 yield Abbreviation(end - len(short), end, *brackets.span(1))
@@ -57,15 +59,14 @@ def _could_be_short(text: str) -> bool:
 
 def _long_form_start(short: str, before: str) -> int | None:
     letters = [character for character in short.lower() if character.isalnum()]
-    words = [word.start() for word in _WORD.finditer(before)][-min(len(letters) + 5, 2 * len(letters)) :]
-    if not words:
+    lowered, most_words = before.lower(), min(len(letters) + 5, 2 * len(letters))
+    words = before.rsplit(maxsplit=most_words)
+    if not words or len(lowered) != len(before):
         return None
-    lowered = before.lower()
-    if len(lowered) != len(before):
-        return None
-    start = _by_initials(short, letters, lowered, words[0])
+    limit = len(words[0]) if len(words) > most_words else 0
+    start = _by_initials(short, letters, lowered, limit)
     if start is None and len(letters) > 1:
-        start = _by_letters(letters, lowered, words[0])
+        start = _by_letters(letters, lowered, limit)
     return start if start is not None and _is_plausible(short, len(letters), before[start:]) else None
 
 
