@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pyspark
 
+from tests.support.cluster import made_up_gpu, options
 from tests.support.commands import ACTIVATED, CHECKOUT, SAMPLE, command
-from tests.support.records import save
 
 
 def annotate(bioner, tmp_path, master, **settings):
@@ -20,18 +20,14 @@ def annotate(bioner, tmp_path, master, **settings):
         "task.resource.gpu.amount": 0.5,
         "task.maxFailures": 1,
     }
-    options = [part for key, value in settings.items() for part in ("--conf", f"spark.{key}={value}")]
     job = [CHECKOUT / "jobs/annotate.py", "--store", tmp_path / "store"]
     env = ACTIVATED | {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_HOSTNAME": "localhost"}
-    done = command("spark-submit", "--master", master, *options, *job, env=env, cwd=tmp_path)
+    done = command("spark-submit", "--master", master, *options(settings), *job, env=env, cwd=tmp_path)
     return done.returncode, done.stdout + done.stderr
 
 
 def test_a_task_takes_the_gpu_that_spark_assigned(bioner, tmp_path):
-    script = save(tmp_path / "find-gpus", """#!/bin/sh\necho '{"name": "gpu", "addresses": ["77"]}'\n""")
-    script.chmod(0o755)
-    worker = {"worker.resource.gpu.amount": 1, "worker.resource.gpu.discoveryScript": script}
-    status, output = annotate(bioner, tmp_path, "local-cluster[1,2,1024]", **worker)
+    status, output = annotate(bioner, tmp_path, "local-cluster[1,2,1024]", **made_up_gpu(tmp_path))
     assert (status, "bioner: the GPU cuda:77 was asked for" in output) == (1, True)
 
 
