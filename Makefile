@@ -8,7 +8,7 @@ export DATA INPUT STORE
 BIN := .venv/bin
 WITH_JAVA := JAVA_HOME="$$(scripts/find-java)" && export JAVA_HOME &&
 
-.PHONY: install run test lint corpora model accuracy bench bench-scale
+.PHONY: install run test lint environment corpora model accuracy bench bench-scale
 
 install: .venv/.installed
 
@@ -29,6 +29,15 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# For spark-submit --archives. Spark brings its own pyspark to the executors.
+environment:
+	rm -rf build/environment build/lib
+	$(PYTHON) -m venv build/environment
+	build/environment/bin/pip install --quiet --constraint requirements.lock '.[s3]'
+	build/environment/bin/pip uninstall --quiet --yes pyspark
+	tar --create --gzip --file build/environment.tar.gz --directory build/environment .
+	rm -rf build/environment build/lib
+
 corpora: build/corpora/test-ids.txt
 
 build/corpora/test-ids.txt: | install
@@ -43,13 +52,27 @@ build/vectors-fasttext.bin: | build/silver/_SUCCESS
 build/models/%/settings.json: | build/vectors.bin
 	$(BIN)/bioner train conf/recipes/$*.toml --out $(@D)
 
-build/silver/_SUCCESS: | build/models/development/settings.json
-	$(WITH_JAVA) $(BIN)/bioner run build/corpora/unlabelled.jsonl --store $(@D) --model build/models/development && \
+# $(call silver,TEXTS,MODEL): a silver standard of that model and a dictionary.
+silver = $(WITH_JAVA) $(BIN)/bioner run build/corpora/$(1).jsonl --store $(@D) --model build/models/$(2) && \
 	$(BIN)/bioner annotate --store $(@D) --lexicon chemical=build/lexicons/mesh-chemicals.tsv \
 		disease=build/lexicons/mesh-diseases.tsv gene=build/lexicons/human.gene_info.gz species=build/lexicons/taxa.tsv.gz && \
-	$(BIN)/bioner harmonise --store $(@D) --from development,dictionary
+	$(BIN)/bioner harmonise --store $(@D) --from $(2),dictionary
 
-build/models/student/settings.json build/models/bundled/settings.json: | build/silver/_SUCCESS
+build/silver/_SUCCESS: | build/models/development/settings.json
+	$(call silver,unlabelled,development)
+
+build/silver-all/_SUCCESS: | build/models/teacher/settings.json
+	$(call silver,unlabelled-all,teacher)
+
+build/corpora/restyled.jsonl: | build/silver-all/_SUCCESS
+	$(BIN)/python -m benchmarks.corpora.restyled build/silver-all $@
+
+build/corpora/%.renamed.jsonl: | corpora
+	$(BIN)/python -m benchmarks.corpora.renamed $* $(if $(filter s800,$*),3,8)
+
+build/models/student/settings.json build/models/teacher/settings.json: | build/silver/_SUCCESS
+build/models/bundled/settings.json: | $(addprefix build/corpora/,restyled.jsonl bc5cdr.renamed.jsonl biored.renamed.jsonl)
+build/models/s800/settings.json: | build/corpora/s800.renamed.jsonl
 build/models/mirna/settings.json: | build/models/development/settings.json
 build/models/ncbi-fasttext/settings.json: | build/vectors-fasttext.bin
 

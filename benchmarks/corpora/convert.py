@@ -108,17 +108,19 @@ def convert_lexicons(lexicons: Path, out: Path) -> None:
 
 
 def sample_unlabelled(text: Path, out: Path) -> None:
-    """Abstracts for the silver standard that the student learns from, without any test document."""
+    """Abstracts for the two silver standards, without any test document."""
     held_out, rows = read_ids(out / "test-ids.txt"), []
     for path in sorted(text.glob("abstracts-*.txt.xz")):
         if "tokenised" not in path.name:
             with lzma.open(path, "rt", encoding="utf-8") as lines:
                 rows += [line.rstrip("\n").split("\t", 1) for line in lines]
-    chosen = random.Random(0).sample([row for row in rows if row[0] not in held_out], UNLABELLED_ABSTRACTS)
-    lines = (
-        json.dumps({"id": pmid or f"text-{number}", "text": abstract}) for number, (pmid, abstract) in enumerate(chosen)
-    )
-    (out / "unlabelled.jsonl").write_text("\n".join(lines))
+    rows = [row for row in rows if row[0] not in held_out]
+    for name, chosen in [("unlabelled", random.Random(0).sample(rows, UNLABELLED_ABSTRACTS)), ("unlabelled-all", rows)]:
+        lines = (
+            json.dumps({"id": pmid or f"text-{number}", "text": abstract})
+            for number, (pmid, abstract) in enumerate(chosen)
+        )
+        (out / f"{name}.jsonl").write_text("\n".join(lines))
 
 
 def _huner_test_ids(gold: Path) -> set[str]:

@@ -39,22 +39,24 @@ class BiLSTM(nn.Module):
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def workspace(self, table: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Room for all states, and for one step's gates, which are written in place so that they stay in the cache."""
+        steps, batch = rows.size(0), rows.size(1) // 2
+        return table.new_empty([2, steps, batch, self.units]), table.new_empty([2, batch, 3 * self.units])
+
 
 class SmoothBiLSTM(BiLSTM):
     """PyTorch's tanh costs three times its sigmoid on a CPU. As tanh(x) = 2 * sigmoid(2x) - 1, one sigmoid serves all
     three gates if the cell is kept as (c + 1) / 2."""
 
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        # Every buffer is made once and written in place, so that a step stays in the processor's cache.
-        steps, batch, units = rows.size(0), rows.size(1) // 2, self.units
-        states = table.new_empty([2, steps, batch, units])
-        gates = table.new_empty([2, batch, 3 * units])
-        flat_gates = gates.view(2 * batch, 3 * units)
+        states, gates = self.workspace(table, rows)
+        flat_gates = gates.flatten(0, 1)
         input_gate, candidate, output_gate = gates.chunk(3, dim=2)
-        cell = table.new_full([2, batch, units], 0.5)
+        cell = table.new_full(input_gate.shape, 0.5)
         squashed = torch.empty_like(cell)
         zero, half, minus_two = table.new_full([], 0.0), table.new_full([], 0.5), table.new_full([], -2.0)
-        for step in range(steps):
+        for step in range(rows.size(0)):
             torch.index_select(table, 0, rows[step], out=flat_gates)
             if step > 0:
                 gates.baddbmm_(states[:, step - 1], self.recurrent)
@@ -81,15 +83,13 @@ class HardBiLSTM(BiLSTM):
         return torch.addcmul(self.midpoints.repeat(2), self.input_gates(inputs), self.slopes.repeat(2))
 
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        steps, batch, units = rows.size(0), rows.size(1) // 2, self.units
-        states = table.new_empty([2, steps, batch, units])
-        gates = table.new_empty([2, batch, 3 * units])
-        flat_gates = gates.view(2 * batch, 3 * units)
+        states, gates = self.workspace(table, rows)
+        flat_gates = gates.flatten(0, 1)
         input_gate, candidate, output_gate = gates.chunk(3, dim=2)
-        cell = table.new_zeros([2, batch, units])
+        cell = table.new_zeros(input_gate.shape)
         recurrent, floors = self.recurrent * self.slopes.to(table), self.floors.to(table)
         ceilings = torch.ones_like(floors)
-        for step in range(steps):
+        for step in range(rows.size(0)):
             torch.index_select(table, 0, rows[step], out=flat_gates)
             if step > 0:
                 gates.baddbmm_(states[:, step - 1], recurrent)
