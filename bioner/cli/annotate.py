@@ -84,8 +84,8 @@ def report(writer: "Writer") -> None:
     if (tagged := writer.summary.get("annotate")) and tagged["shards"]["tagged"]:
         by_type = " + ".join(f"{count:,} {name}" for name, count in tagged["mentions_by_type"].items())
         devices = ", ".join(tagged["documents_by_device"])
-        rate = tagged["documents_per_second"]
-        print(f"Tagged     {counted(tagged['documents'], 'document')} on {devices}, {rate:,.0f} a second")
+        pace = f"in {tagged['seconds']:,.1f} s, {tagged['documents_per_second']:,.1f} a second"
+        print(f"Tagged     {counted(tagged['documents'], 'document')} on {devices} {pace}")
         print(f"Mentions   {tagged['mentions']:,} = {by_type or 0}")
     elif tagged:
         print("Nothing new to tag.")

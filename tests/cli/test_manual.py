@@ -33,7 +33,8 @@ def test_commands(in_workplace, bioner, tmp_path):
         for line in blocks(f"docs/{page}.md", "sh")[0].splitlines()
     ]
     save(tmp_path / "options.toml", blocks("docs/installing.md", "toml")[0])
-    for line in [*lines, "bioner annotate --config options.toml"]:
+    save(tmp_path / "crf.toml", blocks("docs/training.md", "toml")[1])
+    for line in [*lines, "bioner annotate --config options.toml", "bioner train crf.toml --out crf"]:
         outcome = bioner(*shlex.split(line)[1:])
         assert outcome.status == 0, (line, outcome.err)
 
