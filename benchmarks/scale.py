@@ -6,7 +6,6 @@ import shutil
 import sys
 import tempfile
 import time
-import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from bioner.pipeline import journal
 from bioner.pipeline.engine import SerialEngine
 from bioner.store import layout
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet
+from bioner.store.keys import bucket_of
 from bioner.store.layout import State, Store, shard_file
 
 FILES, RECORDS_PER_FILE, UPDATED = 1334, 30_000, 30_000
@@ -48,7 +48,7 @@ def write_pubmed(path: Path, titles: dict[int, str]) -> Path:
 def copy_shard(store: Store, model: str, number: int) -> None:
     """The one shard that was really ingested and tagged, under the PMIDs of file `number`."""
     ids = pa.array(np.arange(RECORDS_PER_FILE) + (number - 1) * RECORDS_PER_FILE + 1).cast(pa.string())
-    buckets = pa.array([zlib.crc32(doc_id) & 0xFFFF for doc_id in ids.cast(pa.binary()).to_pylist()], pa.int32())
+    buckets = pa.array(map(bucket_of, ids.to_pylist()), pa.int32())
 
     def renumbered(table: pa.Table, **columns: pa.Array) -> pa.Table:
         return pa.table({name: columns.get(name, table[name]) for name in table.column_names}, schema=table.schema)

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from benchmarks.corpora.edits import Edit, edited, passage, write_passages
 from bioner.formats.lexicons import read_lexicon
-from bioner.schema import AnnotatedDocument, mentions_within
+from bioner.schema import AnnotatedDocument
 from bioner.settings_files import load_settings
-from bioner.text.sentences import sentence_spans
+from bioner.text.sentences import sentences_with_mentions
 from bioner.training.recipe import Recipe
 from bioner.training.splits import load_splits
 
@@ -48,14 +48,15 @@ def swaps(sentence: AnnotatedDocument, pools: list[list[str]], draw: random.Rand
 
 
 def renamed(documents: list[AnnotatedDocument], copies: int) -> Iterator[AnnotatedDocument]:
-    pools = [
-        sorted({name for name, *_ in read_lexicon(Path("build/lexicons", file), "") if re.fullmatch(shape, name)})
-        for _, file, shape in SHAPES
-    ]
+    names = {
+        file: {entry.name for entry in read_lexicon(Path("build/lexicons", file), "")}
+        for file in {file for _, file, _ in SHAPES}
+    }
+    pools = [sorted(filter(re.compile(shape).fullmatch, names[file])) for _, file, shape in SHAPES]
     sentences = [
-        passage(annotated.document.text[start:end], mentions_within(annotated.mentions, start, end))
+        passage(text, mentions)
         for annotated in documents
-        for start, end in sentence_spans(annotated.document.text, annotated.document.passage_starts)
+        for text, mentions in sentences_with_mentions(annotated.document, annotated.mentions)
     ]
     draw = random.Random(0)
     return (edited(sentence, edits) for sentence in sentences * copies if (edits := swaps(sentence, pools, draw)))

@@ -14,7 +14,7 @@ from benchmarks.corpora.boilerplate import boilerplate
 from benchmarks.corpora.edits import edited, passage, write_passages
 from bioner.schema import AnnotatedDocument, Mention, mentions_within
 from bioner.settings_files import load_settings
-from bioner.text.sentences import sentence_spans
+from bioner.text.sentences import sentences_with_mentions
 from bioner.training.recipe import Recipe, SilverRecipe
 from bioner.training.silver_corpus import load_silver
 from bioner.training.splits import load_splits
@@ -72,12 +72,11 @@ def is_everyday_word(found: Mention) -> bool:
 def restyled(documents: list[AnnotatedDocument], draw: random.Random) -> Iterator[AnnotatedDocument]:
     titles, others, corrected = [], [], []
     for annotated in documents:
-        for number, (start, end) in enumerate(sentence_spans(annotated.document.text)):
-            given = mentions_within(annotated.mentions, start, end)
+        for number, (text, given) in enumerate(sentences_with_mentions(annotated.document, annotated.mentions)):
             mentions = [found for found in given if not is_everyday_word(found)]
-            if end - start < 300 and all(found.confidence >= LEAST_CONFIDENCE for found in mentions):
+            if len(text) < 300 and all(found.confidence >= LEAST_CONFIDENCE for found in mentions):
                 kind = corrected if len(mentions) < len(given) else others if number else titles
-                kind.append(passage(annotated.document.text[start:end], mentions))
+                kind.append(passage(text, mentions))
     yield from corrected
     for style, sentences, count in [
         (in_capitals, titles, 12_000),

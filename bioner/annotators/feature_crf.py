@@ -97,6 +97,9 @@ class FeatureAnnotator(TokenAnnotator):
         self._crf = CRF(len(rows)).requires_grad_(False)
         self._crf.transitions.copy_(torch.from_numpy(packed.transitions))
 
+    def threads(self) -> int:
+        return torch.get_num_threads()
+
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         scores = np.zeros((len(tokens), *self._weights.shape[1:]), np.float32)
         for names, of_token in feature_columns(tokens, sentence_bounds, self._vocabulary, self._clusters):

@@ -36,13 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _sentences(annotation_set: "AnnotationSet") -> Iterator[tuple[str, list["Mention"]]]:
     """The first one with a mention in each document."""
     from bioner.pipeline.opinions import judged_documents, read_files, read_texts
-    from bioner.schema import mentions_within
-    from bioner.text.sentences import sentence_spans
+    from bioner.text.sentences import sentences_with_mentions
 
     store, name = annotation_set.store, annotation_set.name
     for shard in store.shards(annotation_set.folder):
         for document, said in judged_documents(read_texts(store, shard), read_files(store, shard, [name])):
-            for start, end in sentence_spans(document.text, document.passage_starts) if said else ():
-                if mentions := mentions_within(said[name].mentions, start, end):
-                    yield document.text[start:end], mentions
-                    break
+            sentences = sentences_with_mentions(document, said[name].mentions) if said else ()
+            yield from itertools.islice(((text, mentions) for text, mentions in sentences if mentions), 1)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from xml.sax import saxutils
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -16,7 +15,8 @@ def writable(text: str, left_out: Counter[str]) -> str:
 
 def escaped(text: str) -> str:
     """For an element's content. A parser would turn a bare carriage return into a line feed."""
-    return saxutils.escape(text, {"\r": "&#13;"})
+    # Not xml.sax.saxutils: it is slower, and imports urllib and ssl into every worker that reads a file.
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
 
 
 def quoted(text: str) -> str:

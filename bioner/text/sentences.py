@@ -1,9 +1,10 @@
 """Find where sentences begin, by rules made for biomedical prose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bioner.schema import Document, Mention, mentions_within
 from bioner.text.tokens import Tokens, code_points, tokenise
 
 _STOPS = code_points(".?!。")
@@ -46,6 +47,12 @@ def sentence_spans(text: str, passage_starts: Sequence[int] = ()) -> list[tuple[
     tokens = tokenise([text])
     bounds = sentence_bounds(tokens, [passage_starts])
     return list(zip(tokens.starts[bounds[:-1]].tolist(), tokens.ends[bounds[1:] - 1].tolist(), strict=True))
+
+
+def sentences_with_mentions(document: Document, mentions: Sequence[Mention]) -> Iterator[tuple[str, list[Mention]]]:
+    """Each sentence's text, and the mentions inside it with offsets into that text."""
+    for start, end in sentence_spans(document.text, document.passage_starts):
+        yield document.text[start:end], mentions_within(mentions, start, end)
 
 
 def _empty_lines(tokens: Tokens) -> np.ndarray:

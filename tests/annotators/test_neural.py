@@ -102,7 +102,9 @@ def test_scripted_is_as_eager(packed, monkeypatch):
     assert packed.load().annotate(TEXTS).equals(scripted)
 
 
-def test_what_the_cache_holds_changes_no_bit(packed, abstracts):
+@pytest.mark.parametrize("precision", ["fp32", "auto"])
+def test_what_the_cache_holds_changes_no_bit(packed, abstracts, precision):
+    packed = replace(packed, precision=precision)
     fresh = packed.load().annotate(abstracts[:60])
     used = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], cached_types=5000))
     used.annotate(abstracts[30:200])
@@ -155,8 +157,8 @@ def test_one_string_is_not_taken_for_a_list_of_letters(tagger):
 @pytest.mark.parametrize(
     ("file", "least"),
     [
-        ("bc5cdr/CDR_TestSet.PubTator.txt.gz", {"chemical": 0.88, "disease": 0.81}),
-        ("biored/Test.PubTator.gz", {"micro": 0.80}),
+        ("bc5cdr/CDR_TestSet.PubTator.txt.gz", {"chemical": 0.907, "disease": 0.835}),
+        ("biored/Test.PubTator.gz", {"micro": 0.86}),
     ],
 )
 def test_accuracy_of_the_bundled_model(tagger, real_data, file, least):
