@@ -35,7 +35,7 @@ class Budget:
 
 
 BUDGETS = {
-    "cpu": Budget(2_000_000, batch_tokens=8192, batch_windows=256, cached_types=120_000, type_block=256),
+    "cpu": Budget(2_000_000, batch_tokens=16_384, batch_windows=512, cached_types=120_000, type_block=256),
     "cuda": Budget(10_000_000, batch_tokens=262_144, batch_windows=16_384, cached_types=400_000, type_block=4096),
 }
 
@@ -71,9 +71,11 @@ class NeuralAnnotator(TokenAnnotator):
         self.chunk_characters = budget.chunk_characters
         network = load_scripted(packed.scripted, device)
         self._sentences = sentences = network.sentences
-        # Only the work per token runs in reduced precision. Type encoding and the CRF do not.
+        # The matrix products run in reduced precision. The n-grams' sums and the CRF do not.
         dtype = find_precision(packed.precision, device)
-        for weight in (sentences.lstm.recurrent, sentences.merge, sentences.emission_weights):
+        for layer in (network.inputs.lstm, network.mixer, sentences.lstm, sentences.shortcut):
+            layer.to(dtype)
+        for weight in (network.inputs.characters, sentences.merge, sentences.emission_weights):
             weight.data = weight.data.to(dtype)
         self._cache = TypeCache(
             network, Vocabulary(packed.words), self._transfers, dtype, budget.cached_types, budget.type_block

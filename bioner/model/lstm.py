@@ -72,11 +72,10 @@ class HardBiLSTM(BiLSTM):
 
     slopes: Tensor
     midpoints: Tensor
-    floors: Tensor
 
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__(inputs, units)
-        for name, values in (("slopes", [0.25, 0.5, 0.25]), ("midpoints", [0.5, 0, 0.5]), ("floors", [0.0, -1, 0])):
+        for name, values in (("slopes", [0.25, 0.5, 0.25]), ("midpoints", [0.5, 0, 0.5])):
             self.register_buffer(name, torch.tensor(values).repeat_interleave(units), persistent=False)
 
     def table(self, inputs: Tensor) -> Tensor:
@@ -87,13 +86,15 @@ class HardBiLSTM(BiLSTM):
         flat_gates = gates.flatten(0, 1)
         input_gate, candidate, output_gate = gates.chunk(3, dim=2)
         cell = table.new_zeros(input_gate.shape)
-        recurrent, floors = self.recurrent * self.slopes.to(table), self.floors.to(table)
-        ceilings = torch.ones_like(floors)
+        recurrent = self.recurrent * self.slopes
+        shares = gates.unflatten(2, [3, self.units])[:, :, ::2]  # the input and output gates
         for step in range(rows.size(0)):
             torch.index_select(table, 0, rows[step], out=flat_gates)
             if step > 0:
                 gates.baddbmm_(states[:, step - 1], recurrent)
-            gates.clamp_(floors, ceilings)
+            # In bf16, one clamp with a bound for each column takes twice as long as these two.
+            shares.clamp_(0, 1)
+            candidate.clamp_(-1, 1)
             torch.mul(output_gate, cell.lerp_(candidate, input_gate), out=states[:, step])
         return states
 

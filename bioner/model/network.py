@@ -78,7 +78,7 @@ class TypeMixer(nn.Module):
         self.norm = nn.LayerNorm(settings.type_dimensions)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        direct, hidden = self.expand(inputs).split(self.sizes, dim=1)
+        direct, hidden = self.expand(inputs.to(self.contract)).split(self.sizes, dim=1)
         return self.norm(torch.addmm(direct, hidden.relu(), self.contract))
 
 

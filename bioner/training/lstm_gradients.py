@@ -22,7 +22,7 @@ class _TrainableSmooth(_Trainable):
 
 class _TrainableHard(_Trainable, HardBiLSTM):
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        return _HardScan.apply(table, self.dropped_recurrent() * self.slopes, rows, self.floors)
+        return _HardScan.apply(table, self.dropped_recurrent() * self.slopes, rows)
 
 
 TRAINABLE_LSTMS: dict[str, type[BiLSTM]] = {"smooth": _TrainableSmooth, "hard": _TrainableHard}
@@ -61,7 +61,8 @@ class _HardScan(torch.autograd.Function):
     """`HardBiLSTM.scan`, keeping each step's gates and cell for the way back."""
 
     @staticmethod
-    def forward(context: Any, table: Tensor, recurrent: Tensor, rows: Tensor, floors: Tensor) -> Tensor:
+    def forward(context: Any, table: Tensor, recurrent: Tensor, rows: Tensor) -> Tensor:
+        floors = table.new_tensor([0.0, -1, 0]).repeat_interleave(recurrent.size(1))
         gates, cells, states = _buffers(table, rows, first_cell=0.0)
         each_cell, each_state, ceilings = cells.unbind(), states.unbind(1), torch.ones_like(floors)
         input_gates, candidates, output_gates = (gate.unbind() for gate in gates.chunk(3, dim=3))
@@ -79,7 +80,7 @@ class _HardScan(torch.autograd.Function):
     def backward(context: Any, state_gradients: Tensor) -> tuple[Tensor | None, ...]:
         gates, cells = context.saved_tensors[3:5]
         slopes = (gates - context.floors).mul_(1 - gates).sign_()  # 0 at either bound, 1 between
-        return *_through_time(context, state_gradients, slopes, cells[1:], gates.chunk(3, dim=3)[2]), None, None
+        return *_through_time(context, state_gradients, slopes, cells[1:], gates.chunk(3, dim=3)[2]), None
 
 
 def _buffers(table: Tensor, rows: Tensor, first_cell: float) -> tuple[Tensor, Tensor, Tensor]:
