@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from benchmarks.tables import percent, print_table
 from bioner import Tagger
@@ -37,8 +38,13 @@ def corpora_of(recipe: str) -> list[SplitCorpus]:
 
 
 def scored(corpora: list[SplitCorpus], model: str) -> dict[str, Tally]:
-    tallies = tally_on(corpora, "test", partial(pack_model, MODELS / model if model != "bundled" else None))
+    folder = MODELS / model if model != "bundled" else None
+    tallies = tally_on(corpora, "test", partial(pack_model, folder, precision="fp32"))
     return {corpus.recipe.name: tally for corpus, tally in zip(corpora, tallies, strict=True)}
+
+
+def bundled_results(gold: Gold, heads: str | None = None) -> dict[str, Any]:
+    return evaluate_tagger(gold, Tagger.load(heads=heads, precision="fp32"), "model")["annotators"]["model"]
 
 
 def by_corpus(corpora: list[SplitCorpus]) -> None:
@@ -70,12 +76,12 @@ def by_corpus(corpora: list[SplitCorpus]) -> None:
 
 
 def in_detail(corpora: list[SplitCorpus]) -> None:
-    tagger, rows = Tagger.load(), []
+    rows = []
     trained = [annotated for corpus in corpora for annotated in (*corpus.train, *corpus.dev)]
     seen = seen_in(trained)
     for corpus in (corpus for corpus in corpora if corpus.recipe.name in ("bc5cdr", "biored", "nlm_gene")):
         gold = Gold(corpus.recipe.name, Corpus(corpus.test), corpus.entity_types, seen=seen)
-        micro = evaluate_tagger(gold, tagger, "model")["annotators"]["model"]["micro"]
+        micro = bundled_results(gold)["micro"]
         shares = [micro[key] for key in ("precision", "recall", "single_token_f1", "multi_token_f1", "unseen_recall")]
         interval = "-".join(map(percent, micro["f1_interval"]))
         rows.append(
@@ -113,15 +119,13 @@ def other_settings(corpora: list[SplitCorpus]) -> None:
     by_name = {corpus.recipe.name: corpus for corpus in corpora}
     alternatives = load_corpus([Path("build/corpora/bc2gm_alternatives.test.jsonl")])
     gold = Gold("bc2gm", Corpus(by_name["bc2gm"].test), ["gene"], alternatives)
-    lenient = evaluate_tagger(gold, Tagger.load(heads="bc2gm"), "model")["annotators"]["model"]["micro"]["f1"]
+    lenient = bundled_results(gold, "bc2gm")["micro"]["f1"]
     rows = [["BC2GM with its alternative boundaries, bundled model, own head", percent(lenient)]]
     for name, entity_type in (("jnlpba", "gene"), ("s800", "species")):
         own = scored(corpora_of(name), name)[name].types[entity_type].score.f1
         rows.append([f"{name} {entity_type}, a model of its own", percent(own)])
     craft = by_name["craft"]
-    results = evaluate_tagger(Gold("craft", Corpus(craft.test), craft.entity_types), Tagger.load(), "model")[
-        "annotators"
-    ]["model"]
+    results = bundled_results(Gold("craft", Corpus(craft.test), craft.entity_types))
     rows += [
         [f"CRAFT {name}, bundled model, default head", percent(scores["f1"])]
         for name, scores in results["types"].items()

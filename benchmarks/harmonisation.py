@@ -69,7 +69,7 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="+", type=Path, default=[Path("bundled"), Path("build/models/feature-crf")])
     arguments = parser.parse_args()
     dictionary = PackedDictionary.read((name, Path("build/lexicons", file)) for name, file in LEXICONS.items())
-    taggers = {path.name: Tagger.load(path) for path in arguments.models}
+    taggers = {path.name: Tagger.load(path, precision="fp32") for path in arguments.models}
     taggers["dictionary"] = Tagger(dictionary.load(), dictionary.entity_types)
     corpora = load_splits(load_settings(Path("conf/recipes/development.toml"), Recipe))[0]
     columns = {

@@ -105,4 +105,4 @@ if __name__ == "__main__":
         "Lexicon alone: first id right",
         "End to end F1",
     ]
-    print_table(header, rows(part, Tagger.load()))
+    print_table(header, rows(part, Tagger.load(precision="fp32")))

@@ -7,12 +7,10 @@ import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
-import torch
-
 from benchmarks.harmonisation import LEXICONS
+from benchmarks.precisions import native_precisions
 from benchmarks.processes import ONE_THREAD, Measured, bioner, last_summary, measure
 from benchmarks.tables import print_table
 from bioner.formats import pubmed
@@ -20,6 +18,7 @@ from bioner.formats import pubmed
 WORK = Path("build/bench")
 RECORDS, FILES = 120_000, 4
 TAGGED_ABSTRACTS = 10_000
+ROUNDS = 3
 MEDLINE_RECORDS = 40_000_000
 
 
@@ -35,7 +34,6 @@ def plain(*arguments: object) -> Measured:
     return measure(sys.executable, "-m", "benchmarks.plain", *arguments, env=ONE_THREAD)
 
 
-@cache
 def peer_rates(python: str, peer: str, source: Path, processes: int = 1) -> dict[str, float]:
     """For each setting, the summed rate of so many processes that run at once."""
     with ThreadPoolExecutor(processes) as pool:
@@ -54,13 +52,23 @@ def texts_file(files: list[Path]) -> Path:
     return WORK / "texts.json"
 
 
+def tagging_rates(peers: str, texts: Path) -> dict[str, dict[str, float]]:
+    """For each tagger, the rate of each of its settings."""
+    ours = {precision: plain("tag", texts, precision).answer()["rate"] for precision in native_precisions()}
+    return {"bioner": ours} | {peer: peer_rates(peers, peer, texts) for peer in ("flair", "spacy", "bert")}
+
+
 def tagging(data: Path, peers: str) -> None:
     texts = texts_file(baseline(data, "large", FILES, RECORDS // FILES))
-    precisions = ["fp32", "bf16"] if torch.cpu._is_avx512_bf16_supported() else ["fp32"]
-    ours = {precision: plain("tag", texts, precision).answer()["rate"] for precision in precisions}
+    # A shared processor's speed drifts by a fifth within minutes, so all take turns and each keeps its best round.
+    rounds = [tagging_rates(peers, texts) for _ in range(ROUNDS)]
+    best = {
+        tagger: {setting: max(one[tagger][setting] for one in rounds) for setting in settings}
+        for tagger, settings in rounds[0].items()
+    }
+    ours = best.pop("bioner")
     rows = [[f"bioner, {precision}", f"{rate:,.0f}", *[""] * len(ours)] for precision, rate in ours.items()]
-    for peer in ("flair", "spacy", "bert"):
-        rates = peer_rates(peers, peer, texts)
+    for peer, rates in best.items():
         for setting in rates if peer == "bert" else [max(rates, key=rates.get)]:
             rows.append(
                 [

@@ -55,7 +55,7 @@ def flair_rates(texts: list[str]) -> Rates:
         return [sentence.get_spans("ner") for sentence in sentences]
 
     return {
-        f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:150]) for size in (32, 128, 512)
+        f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:150]) for size in (16, 32, 128)
     }
 
 
@@ -73,7 +73,7 @@ def spacy_rates(texts: list[str]) -> Rates:
     def tag(batch: list[str], size: int) -> object:
         return [document.ents for document in nlp.pipe(batch, batch_size=size)]
 
-    return {f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:300]) for size in (8, 32, 128)}
+    return {f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:300]) for size in (2, 8, 32)}
 
 
 def bert_rates(texts: list[str]) -> Rates:
