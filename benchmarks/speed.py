@@ -18,6 +18,7 @@ from bioner.formats import pubmed
 WORK = Path("build/bench")
 RECORDS, FILES = 120_000, 4
 TAGGED_ABSTRACTS = 10_000
+# A shared processor's speed drifts by a fifth within minutes, so rivals take turns and each keeps its best round.
 ROUNDS = 3
 MEDLINE_RECORDS = 40_000_000
 
@@ -60,7 +61,6 @@ def tagging_rates(peers: str, texts: Path) -> dict[str, dict[str, float]]:
 
 def tagging(data: Path, peers: str) -> None:
     texts = texts_file(baseline(data, "large", FILES, RECORDS // FILES))
-    # A shared processor's speed drifts by a fifth within minutes, so all take turns and each keeps its best round.
     rounds = [tagging_rates(peers, texts) for _ in range(ROUNDS)]
     best = {
         tagger: {setting: max(one[tagger][setting] for one in rounds) for setting in settings}
@@ -85,8 +85,10 @@ def tagging(data: Path, peers: str) -> None:
 
 def ingesting(data: Path, peers: str) -> None:
     large, small = baseline(data, "large", FILES, RECORDS // FILES), baseline(data, "small", 1, RECORDS // 10)
-    runs = {RECORDS // 10: plain("ingest", *small), RECORDS: plain("ingest", *large)}
-    theirs = peer_rates(peers, "pubmed_parser", small[0])["defaults"]
+    rounds = [(plain("ingest", *small), peer_rates(peers, "pubmed_parser", small[0])) for _ in range(ROUNDS)]
+    ours = max((run for run, _ in rounds), key=lambda run: run.answer()["rate"])
+    theirs = max(rates["defaults"] for _, rates in rounds)
+    runs = {RECORDS // 10: ours, RECORDS: plain("ingest", *large)}
     rows = [
         [
             f"bioner, XML to Parquet, {records:,} records",
