@@ -24,7 +24,11 @@ def report_page(engine: Engine, store: Store, names: Sequence[str], gold: Gold |
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("bioner.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"number": "{:,.0f}".format, "percent": lambda share: f"{100 * share:.1f}"}
+    environment.filters |= {
+        "number": "{:,.0f}".format,
+        "rate": "{:,.1f}".format,
+        "percent": lambda share: f"{100 * share:.1f}",
+    }
     return environment.get_template("page.html").render(
         name=store.root.rpartition("/")[2],
         status=store_status(store),

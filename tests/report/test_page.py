@@ -85,6 +85,15 @@ def test_the_page_stands_alone_and_has_the_right_figures(page):
     assert "<u>.xml it is an HTML page" in tree.text_content()
 
 
+def test_a_slow_run_does_not_show_a_rate_of_zero(bioner, page, tmp_path):
+    summary = next(path for path in tmp_path.glob("store/runs/*/summary.json") if '"ingest"' in path.read_text())
+    run = json.loads(summary.read_text())
+    run["ingest"]["records_per_second"] = 0.4
+    summary.write_text(json.dumps(run))
+    bioner("report", "--store", tmp_path / "store", "--out", page)
+    assert " 0.4 records a second" in page.read_text()
+
+
 def test_the_page_does_not_grow_with_the_store(bioner, tmp_path):
     sizes, lexicon = (
         [],
