@@ -78,7 +78,7 @@ class NeuralAnnotator(TokenAnnotator):
         for weight in (network.inputs.characters, sentences.merge, sentences.emission_weights):
             weight.data = weight.data.to(dtype)
         self._cache = TypeCache(
-            network, Vocabulary(packed.words), self._transfers, dtype, budget.cached_types, budget.type_block
+            network, Vocabulary(packed.words), self._transfers, budget.cached_types, budget.type_block
         )
 
     def threads(self) -> int:

@@ -13,20 +13,13 @@ from bioner.model.vocabulary import Vocabulary
 
 class TypeCache:
     def __init__(
-        self,
-        network: Network,
-        vocabulary: Vocabulary,
-        transfers: Transfers,
-        dtype: torch.dtype,
-        capacity: int,
-        block_size: int,
+        self, network: Network, vocabulary: Vocabulary, transfers: Transfers, capacity: int, block_size: int
     ) -> None:
         self.capacity = capacity
         self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
         self._upload = transfers.upload
-        gates, shortcuts = network.sentences.lstm.input_gates.bias, network.sentences.shortcut.bias
-        self.gates = _table(capacity, len(gates), dtype, gates.device)
-        self.shortcuts = _table(capacity, len(shortcuts), dtype, gates.device)
+        self.gates = _table(capacity, network.sentences.lstm.input_gates.bias)
+        self.shortcuts = _table(capacity, network.sentences.shortcut.bias)
         self._rows: dict[TokenType, int] = {}
         self._types: list[TokenType | None] = [None] * capacity
         self._last_used = np.zeros(capacity, np.int64)
@@ -66,11 +59,12 @@ class TypeCache:
                 columns = map(self._upload, (characters[:, :width].copy(), *others))
                 targets = self._upload(rows[block])
                 for table, values in zip((self.gates, self.shortcuts), self._network(*columns), strict=True):
-                    table.index_copy_(0, targets, values[: len(block)].to(table.dtype))
+                    table.index_copy_(0, targets, values[: len(block)])
 
 
-def _table(rows: int, columns: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
-    if device.type != "cpu":
-        return torch.empty(rows, columns, dtype=dtype, device=device)
+def _table(rows: int, bias: torch.Tensor) -> torch.Tensor:
+    """Room for so many outputs of the layer that has this bias."""
+    if bias.device.type != "cpu":
+        return bias.new_empty(rows, len(bias))
     # NumPy asks Linux for huge pages and PyTorch does not. They make both filling and looking up rows faster.
-    return torch.from_numpy(np.empty((rows, columns * dtype.itemsize), np.uint8)).view(dtype)
+    return torch.from_numpy(np.empty((rows, bias.nbytes), np.uint8)).view(bias.dtype)
