@@ -6,6 +6,7 @@ python -m benchmarks.agreement build/bench/texts.json
 import json
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -15,6 +16,7 @@ from bioner import Tagger
 from bioner.annotators.models import pack_model
 from bioner.annotators.neural import BUDGETS, NeuralAnnotator
 from bioner.formats.corpora import load_corpus
+from bioner.schema import ENTITY_TYPES
 from bioner.scoring.against_gold import Gold, evaluate_tagger
 
 ABSTRACTS = 1000
@@ -30,10 +32,14 @@ def spans(tagger: Tagger, texts: list[str]) -> set[tuple]:
     return {(number, *mention[:4]) for number, mentions in enumerate(tagger.tag(texts)) for mention in mentions}
 
 
-def f1(tagger: Tagger, name: str) -> float:
+@cache
+def gold_of(name: str) -> Gold:
     corpus = load_corpus([Path(f"build/corpora/{name}.test.pubtator.gz")])
-    gold = Gold(name, corpus, [kind for kind in corpus.entity_types if kind in tagger.entity_types])
-    return evaluate_tagger(gold, tagger, "model")["annotators"]["model"]["micro"]["f1"]
+    return Gold(name, corpus, [kind for kind in corpus.entity_types if kind in ENTITY_TYPES])
+
+
+def f1(tagger: Tagger, name: str) -> float:
+    return evaluate_tagger(gold_of(name), tagger, "model")["annotators"]["model"]["micro"]["f1"]
 
 
 if __name__ == "__main__":
