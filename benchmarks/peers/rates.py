@@ -55,7 +55,8 @@ def flair_rates(texts: list[str]) -> Rates:
         return [sentence.get_spans("ner") for sentence in sentences]
 
     return {
-        f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:150]) for size in (16, 32, 128)
+        f"batches of {size}": rate(lambda batch, size=size: tag(batch, size), texts[:150])
+        for size in (16, 32, 128, 512)
     }
 
 
