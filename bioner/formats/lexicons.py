@@ -1,6 +1,5 @@
 """Terminologies as their publishers hand them out: CTD, OBO, NCBI Gene, NCBI Taxonomy, Cellosaurus, or plain TSV."""
 
-import csv
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -19,6 +18,9 @@ class Entry(NamedTuple):
 
 
 _OBO_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')
+# Spreadsheets put quotes round a cell that holds a comma, a quote or a tab. Publishers quote nothing, and their names
+# may begin with a quote, which the csv module would drop.
+_CELL = re.compile(r' *"((?:[^"]|"")*)" *\t|([^\t]*)\t')
 _TAXON_NAMES = ("scientific name", "common name", "genbank common name", "synonym", "equivalent name", "acronym")
 _NAME_HEADERS, _ID_HEADERS = (
     ("name", "term", "synonym", "label"),
@@ -40,7 +42,7 @@ def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
                 for curie in curies_of(concept_id, entity_type) or [""] if name.strip() else ():
                     count += 1
                     yield Entry(name.strip(), curie, preferred)
-        except (BadInput, csv.Error) as error:
+        except BadInput as error:
             raise BionerError(f"{path}: {error}") from error
     if not count:
         raise BionerError(f"{path}: it holds no names; see docs/formats.md for the lexicons read")
@@ -67,7 +69,7 @@ def _ctd(lines: Iterator[str]) -> Iterator[Entry]:
         if line.startswith("#"):
             header = line.lstrip("# ").split("\t") if "\t" in line.strip() else header
         elif line.strip():
-            row = dict(zip(header, line.split("\t"), strict=False))
+            row = dict(zip(header, _cells(line), strict=False))
             concept_id = row.get("DiseaseID") or row.get("ChemicalID") or row.get("GeneID")
             if not concept_id:
                 raise BadInput(f"line {number} has no id; use CTD's vocabulary in TSV, with its comment lines")
@@ -105,7 +107,7 @@ def _gene_info(lines: Iterator[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, start=1):
         if line.startswith("#") or not line.strip():
             continue
-        row = line.split("\t")
+        row = _cells(line)
         if len(row) < 14:
             raise BadInput(f"line {number} has {len(row)} columns, not gene_info's 15 or 16; fetch the file again")
         if row[2] != "NEWENTRY" and row[9] != "biological-region":
@@ -168,9 +170,7 @@ def _header_columns(row: list[str]) -> tuple[int, int] | None:
 
 
 def _cells(line: str) -> list[str]:
-    cells = [cell.strip() for cell in line.split("\t")]
-    # Spreadsheets put quotes round a cell that holds a comma or a quote.
-    return [cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in cells]
+    return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in _CELL.findall(line + "\t")]
 
 
 def _looks_like_id(cells: list[str]) -> bool:

@@ -1,5 +1,7 @@
 """Reading lexicons, finding their names, and linking to them."""
 
+import csv
+
 import pytest
 
 from bioner import Tagger
@@ -65,6 +67,30 @@ GENE_ROW = [
 def test_formats(tmp_path, content, concept_id, names, line_end):
     terms = list(read_lexicon(save(tmp_path / "lexicon.gz", content.replace("\n", line_end)), "gene"))
     assert [(term.name, term.concept_id) for term in terms] == [(name, concept_id) for name in names.split(";")]
+
+
+@pytest.mark.parametrize("name", ["2,4-D", 'the "a" form', '"a" form', "a\tform", 'a"\t"form'])
+@pytest.mark.parametrize(
+    ("header", "row", "concept_id"),
+    [
+        ("", ["NAME", "X:1"], "X:1"),
+        ("", ["X:1", "NAME"], "X:1"),
+        ("# ChemicalName\tChemicalID\n", ["NAME", "MESH:D1"], "MESH:D1"),
+        ("#tax_id\tGeneID\n", [*GENE_ROW[:2], "NAME", *GENE_ROW[3:]], "NCBIGene:7"),
+    ],
+    ids=["plain", "id first", "ctd", "gene_info"],
+)
+def test_cells_in_a_spreadsheets_quotes(tmp_path, header, row, concept_id, name):
+    with (tmp_path / "lexicon.tsv").open("w", newline="") as file:
+        file.write(header)
+        csv.writer(file, "excel-tab", quoting=csv.QUOTE_ALL).writerow(cell.replace("NAME", name) for cell in row)
+    assert next(read_lexicon(tmp_path / "lexicon.tsv", "gene"))[:2] == (name, concept_id)
+
+
+def test_quotes_that_do_not_enclose_a_cell_are_text(tmp_path):
+    names = ['"Candidatus Aba" sp.', '2"-ol', '"open', '"a" or "b"']
+    lexicon = save(tmp_path / "lexicon.tsv", "".join(f"{name}\tX:1\n" for name in names))
+    assert [term[:2] for term in read_lexicon(lexicon, "gene")] == [(name, "X:1") for name in names]
 
 
 @pytest.mark.parametrize(
