@@ -32,7 +32,8 @@ from bioner.store.rows import packed, passage_starts_of, unpacked
 
 # A shard is tagged in slices that depend on its text alone, so that sharing it between tasks changes no result.
 SLICE_CHARACTERS = 1_900_000
-LEAST_SLICES = 8
+# More would spread a lone shard over more cores, but a full shard in eight slices takes a tenth longer.
+LEAST_SLICES = 4
 
 
 @dataclass(frozen=True)

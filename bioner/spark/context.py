@@ -1,4 +1,4 @@
-"""Start Spark quietly: the one that spark-submit has set up, or else an embedded local one."""
+"""Start and stop Spark quietly: the one that spark-submit has set up, or else an embedded local one."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,6 +65,14 @@ def start_context(name: str, cores: int | None) -> Any:
     # Spark's own handler calls into the JVM in the middle of another call, which ends in a traceback.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return context
+
+
+def stop_context(context: Any) -> None:
+    """Returns once Spark has stopped. PySpark would then wait a second for its idle server of accumulators."""
+    server = vars(context).pop("_accumulatorServer", None)
+    context.stop()
+    if server:
+        threading.Thread(target=server.shutdown, daemon=True).start()
 
 
 def _set_log_level(jvm: Any, level: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from bioner.errors import BionerError, describe_os_error
 from bioner.pipeline.engine import Messages, Resources, Shared, Stage, cannot_see
-from bioner.spark.context import is_submitted, start_context
+from bioner.spark.context import is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, follows_interrupt, marked
 from bioner.spark.progress import progress_bar
 from bioner.store.layout import STATE, Store
@@ -33,7 +33,7 @@ class SparkEngine:
     def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
         if "_context" in vars(self):
             with suppress(Exception):  # the JVM may have died
-                self._context.stop()
+                stop_context(self._context)
         if failure and type(failure).__module__.startswith("py4j"):
             # Ctrl-C breaks off a call to the JVM, and PySpark's clean-up then fails on the broken connection.
             if follows_interrupt(failure):
