@@ -104,15 +104,23 @@ def ingesting(data: Path, peers: str) -> None:
     print_table(["Ingest on one core", "Records a second", "Times pubmed_parser", "Seconds", "Peak MB"], rows)
 
 
-def main_job(data: Path, peers: str) -> None:
-    files, store = baseline(data, "large", FILES, RECORDS // FILES), WORK / "store"
+def main_job_round(files: list[Path], store: Path, peers: str) -> tuple[Measured, float, float]:
+    """`bioner run`, the seconds of two plain processes, and the rate of Flair in two."""
     shutil.rmtree(store, ignore_errors=True)
     run = bioner("run", *files, "--store", store)
     with ThreadPoolExecutor(2) as pool:
         plain_seconds = max(
             one.seconds for one in pool.map(lambda half: plain("parse_and_tag", *half), (files[::2], files[1::2]))
         )
-    rate, flair = RECORDS / run.seconds, max(peer_rates(peers, "flair", texts_file(files), processes=2).values())
+    return run, plain_seconds, max(peer_rates(peers, "flair", texts_file(files), processes=2).values())
+
+
+def main_job(data: Path, peers: str) -> None:
+    files, store = baseline(data, "large", FILES, RECORDS // FILES), WORK / "store"
+    runs, plain_times, flair_rates = zip(*(main_job_round(files, store, peers) for _ in range(ROUNDS)), strict=True)
+    run, plain_seconds, flair = min(runs, key=lambda one: one.seconds), min(plain_times), max(flair_rates)
+    rate = RECORDS / run.seconds
+    shares = ", ".join(f"{seconds / one.seconds:.0%}" for one, seconds in zip(runs, plain_times, strict=True))
     sizes = [
         sum(path.stat().st_size for path in store.glob(f"{table}/**/*.parquet"))
         for table in ("documents", "annotations", "_keys")
@@ -121,6 +129,7 @@ def main_job(data: Path, peers: str) -> None:
         ["Seconds, start-up included", f"{run.seconds:.0f}"],
         ["Records a second", f"{rate:,.0f}"],
         ["Share of the rate of two plain processes", f"{plain_seconds / run.seconds:.0%}"],
+        ["That share in each round", shares],
         [f"Times Flair's tagging alone in two processes ({flair:.0f} a second)", f"{rate / flair:.1f}"],
         ["Peak MB: largest worker, driver, JVM", f"{run.worker_mb:,.0f}, {run.driver_mb:,.0f}, {run.java_mb:,.0f}"],
         ["Bytes a record: documents, annotations, keys", ", ".join(f"{size / RECORDS:.0f}" for size in sizes)],
