@@ -104,7 +104,7 @@ def ingesting(data: Path, peers: str) -> None:
     print_table(["Ingest on one core", "Records a second", "Times pubmed_parser", "Seconds", "Peak MB"], rows)
 
 
-def main_job_round(files: list[Path], store: Path, peers: str) -> tuple[Measured, float, float]:
+def main_job_round(files: list[Path], texts: Path, store: Path, peers: str) -> tuple[Measured, float, float]:
     """`bioner run`, the seconds of two plain processes, and the rate of Flair in two."""
     shutil.rmtree(store, ignore_errors=True)
     run = bioner("run", *files, "--store", store)
@@ -112,12 +112,14 @@ def main_job_round(files: list[Path], store: Path, peers: str) -> tuple[Measured
         plain_seconds = max(
             one.seconds for one in pool.map(lambda half: plain("parse_and_tag", *half), (files[::2], files[1::2]))
         )
-    return run, plain_seconds, max(peer_rates(peers, "flair", texts_file(files), processes=2).values())
+    return run, plain_seconds, max(peer_rates(peers, "flair", texts, processes=2).values())
 
 
 def main_job(data: Path, peers: str) -> None:
     files, store = baseline(data, "large", FILES, RECORDS // FILES), WORK / "store"
-    runs, plain_times, flair_rates = zip(*(main_job_round(files, store, peers) for _ in range(ROUNDS)), strict=True)
+    texts = texts_file(files)
+    rounds = [main_job_round(files, texts, store, peers) for _ in range(ROUNDS)]
+    runs, plain_times, flair_rates = zip(*rounds, strict=True)
     run, plain_seconds, flair = min(runs, key=lambda one: one.seconds), min(plain_times), max(flair_rates)
     rate = RECORDS / run.seconds
     shares = ", ".join(f"{seconds / one.seconds:.0%}" for one, seconds in zip(runs, plain_times, strict=True))
