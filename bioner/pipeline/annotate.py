@@ -4,7 +4,6 @@ import itertools
 import os
 import socket
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,11 +23,13 @@ from bioner.store.annotation_sets import (
     AnnotationSet,
     Description,
     Provenance,
+    Tally,
     annotation_rows,
     rows_without,
 )
 from bioner.store.layout import DOCUMENTS, concurrently, shard_file
 from bioner.store.rows import packed, passage_starts_of, unpacked
+from bioner.text.hashing import stable_hash
 
 # A shard is tagged in slices that depend on its text alone, so that sharing it between tasks changes no result.
 SLICE_CHARACTERS = 1_900_000
@@ -45,20 +46,18 @@ class _Tagging:
     device: str | None
     resources: Callable[[], Resources]
 
-    def tag_whole(self, shard: str) -> Counter[tuple[str, str]]:
-        rows, counts = self._tag(shard, part=0, parts=1)
-        self._write(shard, rows)
-        return counts
+    def tag_whole(self, shard: str) -> Tally:
+        return self._write(shard, *self._tag(shard, part=0, parts=1))
 
     def tag_part(self, task: tuple[str, int, int]) -> Messages:
         rows, counts = self._tag(*task)
         yield task[0], (task[1], packed(rows), counts)
 
-    def join_parts(self, shard: str, parts: list[tuple[int, bytes, Counter[tuple[str, str]]]]) -> Messages:
-        self._write(shard, unpacked(rows for _, rows, _ in sorted(parts)))
-        yield shard, sum((counts for *_, counts in parts), Counter())
+    def join_parts(self, shard: str, parts: list[tuple[int, bytes, Tally]]) -> Messages:
+        table = unpacked(rows for _, rows, _ in sorted(parts))
+        yield shard, self._write(shard, table, sum((counts for *_, counts in parts), Tally()))
 
-    def _tag(self, shard: str, part: int, parts: int) -> tuple[pa.Table, Counter[tuple[str, str]]]:
+    def _tag(self, shard: str, part: int, parts: int) -> tuple[pa.Table, Tally]:
         documents = read_texts(self.annotation_set.store, shard)
         if earlier := self.annotation_set.read(shard):
             covered = earlier.provenance.covered_among(documents["doc_id"].to_pylist())
@@ -68,7 +67,9 @@ class _Tagging:
         # A GPU gets the shard at once: its time goes into launching kernels, whatever their size.
         bounds = _slices(documents) if device == "cpu" or not len(documents) else [0, len(documents)]
         mine = bounds[part * (len(bounds) - 1) // parts : (part + 1) * (len(bounds) - 1) // parts + 1]
-        tables, counts = [ANNOTATIONS.empty_table()], Counter[tuple[str, str]]()
+        tables, counts = [ANNOTATIONS.empty_table()], Tally()
+        # Hashed, as it goes into the file's footer, and people pass these files on.
+        worker = f"{stable_hash(socket.gethostname()):x}:{os.getpid()}"
         for start, end in itertools.pairwise(mine):
             annotator, is_fresh = load_once(
                 (self.fingerprint, device), lambda: self.annotator.value.load(device, resources.threads)
@@ -76,21 +77,23 @@ class _Tagging:
             piece = documents[start:end]
             found = annotator.annotate(piece["text"].to_pylist(), passage_starts_of(piece))
             tables.append(annotation_rows(found, piece["doc_id"]))
-            counts["loads", f"{socket.gethostname()}:{os.getpid()}"] += is_fresh
-            counts["workers", f"{socket.gethostname()}:{os.getpid()}"] += 1
+            counts["loads", worker] += is_fresh
+            counts["workers", worker] += 1
             counts["devices", annotator.device] += len(piece)
             counts["threads", str(annotator.threads())] += 1
             for entry in pc.value_counts(found["entity_type"]).to_pylist():
                 counts["mentions", entry["values"]] += entry["counts"]
         return pa.concat_tables(tables), counts
 
-    def _write(self, shard: str, rows: pa.Table) -> None:
+    def _write(self, shard: str, rows: pa.Table, counts: Tally) -> Tally:
         earlier = self.annotation_set.read(shard)
         if earlier and earlier.provenance.is_complete:
-            return  # another attempt at this task has finished
+            # Another attempt at this task has written, but Spark may never hear its answer.
+            return earlier.tally
         table = pa.concat_tables([earlier.table, rows]) if earlier else rows
         provenance = Provenance(self.fingerprint, dict.fromkeys(self.entity_types))
-        self.annotation_set.write(shard, AnnotationFile(table, provenance))
+        self.annotation_set.write(shard, AnnotationFile(table, provenance, counts))
+        return counts
 
 
 def description_of(annotator: PackedAnnotator) -> Description:
@@ -102,10 +105,10 @@ def annotate(
 ) -> dict[str, Any]:
     started, engine, store = time.monotonic(), writer.engine, writer.store
     annotation_set = writer.claim_set(name, description_of(annotator), replace)
-    done = {shard for shard, provenance in annotation_set.provenances().items() if provenance.is_complete}
+    done = annotation_set.complete_shards()
     due = _largest_first(writer, [shard for shard in store.shards() if shard not in done])
 
-    counts: Counter[tuple[str, str]] = Counter()
+    counts = Tally()
     if due:
         writer.about_to_change()
         shared = engine.share(annotator)

@@ -1,9 +1,11 @@
 """An annotation set: one file for each shard, which says what made it and what it covers."""
 
 import base64
+import itertools
 import json
 import uuid
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -19,9 +21,11 @@ from bioner.store.layout import Store, concurrently, set_folder, shard_file
 Method = Literal["tagged", "imported", "harmonised"]
 # For each entity type, the documents that were looked at; None for the whole shard, which stays true as rows leave it.
 Coverage = Mapping[str, frozenset[str] | None]
+# Counts by kind and name, such as ("mentions", "gene").
+Tally = Counter[tuple[str, str]]
 
 DESCRIPTION = "_annotator.json"
-_FOOTER_KEY = b"bioner"
+_FOOTER_KEY, _TALLY_KEY = b"bioner", b"bioner.tally"
 
 
 @dataclass(frozen=True)
@@ -64,13 +68,16 @@ class Provenance:
 class AnnotationFile:
     table: pa.Table
     provenance: Provenance
+    # What the task that wrote the file counted, so that another attempt at it can give the same answer.
+    tally: Tally = field(default_factory=Tally)
 
     def without(self, doc_ids: Collection[str]) -> "AnnotationFile":
         coverage = {name: ids and ids.difference(doc_ids) for name, ids in self.provenance.coverage.items()}
         return AnnotationFile(rows_without(self.table, doc_ids), replace(self.provenance, coverage=coverage))
 
     def with_footer(self) -> pa.Table:
-        return self.table.replace_schema_metadata({_FOOTER_KEY: self.provenance.encoded()})
+        tally = {_TALLY_KEY: json.dumps(list(self.tally.items()))} if self.tally else {}
+        return self.table.replace_schema_metadata({_FOOTER_KEY: self.provenance.encoded(), **tally})
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,9 @@ class AnnotationSet:
             table = self.store.read_table(shard_file(self.folder, shard))
         except FileNotFoundError:
             return None
-        return AnnotationFile(table.cast(ANNOTATIONS), self._provenance(shard, table.schema.metadata))
+        provenance = self._provenance(shard, footer := table.schema.metadata)
+        tally = Tally({(kind, name): count for (kind, name), count in json.loads(footer.get(_TALLY_KEY, "[]"))})
+        return AnnotationFile(table.cast(ANNOTATIONS), provenance, tally)
 
     def write(self, shard: str, file: AnnotationFile) -> None:
         self.store.write_table(shard_file(self.folder, shard), file.with_footer())
@@ -114,8 +123,19 @@ class AnnotationSet:
     def provenances(self) -> dict[str, Provenance]:
         """Of each shard that has a file, from the footers alone."""
         shards = self.store.shards(self.folder)
-        footers = concurrently(lambda shard: self.store.read_footer(shard_file(self.folder, shard)).metadata, shards)
-        return dict(zip(shards, map(self._provenance, shards, footers), strict=True))
+        return dict(zip(shards, concurrently(self._footer_provenance, shards), strict=True))
+
+    def complete_shards(self) -> set[str]:
+        """Holds few footers at a time: after a new baseline, they list nearly every id in the store."""
+
+        def is_complete(shard: str) -> bool:
+            return self._footer_provenance(shard).is_complete
+
+        shards = self.store.shards(self.folder)
+        return set(itertools.compress(shards, concurrently(is_complete, shards)))
+
+    def _footer_provenance(self, shard: str) -> Provenance:
+        return self._provenance(shard, self.store.read_footer(shard_file(self.folder, shard)).metadata)
 
     def _provenance(self, shard: str, metadata: Mapping[bytes, bytes] | None) -> Provenance:
         try:
