@@ -4,11 +4,11 @@ import logging
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,8 +35,9 @@ def start_context(name: str, cores: int | None) -> Any:
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
 
-    # Py4J logs a traceback to the root logger whenever a call is interrupted.
+    # Py4J logs a traceback to the root logger whenever a call fails, and PySpark warns of a JVM that has gone.
     logging.getLogger().addHandler(logging.NullHandler())
+    warnings.filterwarnings("ignore", "Unable to cleanly shutdown Spark", RuntimeWarning)
     if is_submitted():
         SparkContext._ensure_initialized()
         settings = SparkConf()
@@ -45,7 +46,7 @@ def start_context(name: str, cores: int | None) -> Any:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
         settings = SparkConf().setMaster(f"local[{cores or '*'}]").setAll(list(_LOCAL_SETTINGS.items()))
-        with _interrupt_put_off(), _errors_to_file() as log:
+        with _errors_to_file() as log:
             try:
                 SparkContext._ensure_initialized(conf=settings)
             except PySparkRuntimeError as error:
@@ -61,10 +62,7 @@ def start_context(name: str, cores: int | None) -> Any:
             "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
         )
     _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
-    context = SparkContext(appName=name, conf=settings)
-    # Spark's own handler calls into the JVM in the middle of another call, which ends in a traceback.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    return context
+    return SparkContext(appName=name, conf=settings)
 
 
 def stop_context(context: Any) -> None:
@@ -93,19 +91,6 @@ def _check_java() -> None:
             f"Spark needs Java {LEAST_JAVA} or later, and {where} has none; "
             "install it, for example with: sudo apt-get install default-jre-headless"
         )
-
-
-@contextmanager
-def _interrupt_put_off() -> Iterator[None]:
-    """If Ctrl-C stops Python while it waits for a starting JVM, that JVM lives on for ever."""
-    interrupts: list[int] = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if interrupts:
-        raise KeyboardInterrupt
 
 
 @contextmanager

@@ -3,19 +3,21 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from bioner.errors import BionerError, describe_os_error
 from bioner.pipeline.engine import Messages, Resources, Shared, Stage, cannot_see
+from bioner.spark.calls import call_jvm, interrupt_put_off
 from bioner.spark.context import is_submitted, start_context, stop_context
-from bioner.spark.failures import cause_of, follows_interrupt, marked
+from bioner.spark.failures import cause_of, marked
 from bioner.spark.progress import progress_bar
 from bioner.store.layout import STATE, Store
 from bioner.text.hashing import stable_hash
 
 T = TypeVar("T")
 R = TypeVar("R")
+_Work = Callable[[Iterable[Any]], Iterable[Any]]
 
 
 class SparkEngine:
@@ -24,74 +26,76 @@ class SparkEngine:
     def __init__(self, name: str, store: Store, cores: int | None = None) -> None:
         self._name, self._store, self._cores = name, store, cores
         self._jobs = itertools.count()
+        self._context: Any = None
 
     def __enter__(self) -> "SparkEngine":
         if is_submitted():
-            self._context  # noqa: B018  # a cluster manager counts an application that never starts Spark as failed
+            self._start()  # a cluster manager counts an application that never starts Spark as failed
         return self
 
-    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
-        if "_context" in vars(self):
+    def __exit__(self, *failure: object) -> None:
+        if self._context:
             with suppress(Exception):  # the JVM may have died
-                stop_context(self._context)
-        if failure and type(failure).__module__.startswith("py4j"):
-            # Ctrl-C breaks off a call to the JVM, and PySpark's clean-up then fails on the broken connection.
-            if follows_interrupt(failure):
-                raise KeyboardInterrupt from failure
-            cause = " ".join(str(failure).splitlines()[:2])[:300]
-            raise BionerError(
-                f"Spark's Java process failed ({cause}); run the same command again to resume"
-            ) from failure
+                call_jvm(partial(stop_context, self._context))
 
-    @cached_property
-    def _context(self) -> Any:
-        return start_context(f"bioner {self._name}", self._cores)
+    def _start(self) -> None:
+        # If Python ends while it waits for a starting JVM, that JVM lives on for ever.
+        with interrupt_put_off():
+            self._context = call_jvm(partial(start_context, f"bioner {self._name}", self._cores))
+
+    def _call(self, call: Callable[[Any], R]) -> R:
+        """Every use of the context goes through here."""
+        if not self._context:
+            self._start()
+        return call_jvm(partial(call, self._context))
 
     @property
     def cores(self) -> int:
         """The tasks that can run at once. A cluster's executors may not all have registered yet."""
-        return max(
-            self._context.defaultParallelism // max(int(float(self._context.getConf().get("spark.task.cpus", "1"))), 1),
-            1,
+        cores, per_task = self._call(
+            lambda context: (context.defaultParallelism, context.getConf().get("spark.task.cpus", "1"))
         )
+        return max(cores // max(int(float(per_task)), 1), 1)
 
     @property
     def task_resources(self) -> Callable[[], Resources]:
         return task_resources
 
     def share(self, value: T) -> Shared[T]:
-        return self._context.broadcast(value)
+        return self._call(lambda context: context.broadcast(value))
 
     def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        if not items:
-            return []
-        tasks = self._context.parallelize(items, len(items)).mapPartitions(
-            partial(_run, self._store, partial(map, task))
-        )
-        return self._collect(label, tasks, len(items))
+        return self._job(label, partial(map, task), items, stages=(), width=0)
 
     def exchange(
         self, label: str, send: Callable[[T], Messages], items: Sequence[T], *stages: Stage, width: int
     ) -> list[tuple[Any, Any]]:
+        return self._job(label, partial(_send_all, send), items, stages, width)
+
+    def _job(self, label: str, first: _Work, items: Sequence[Any], stages: Sequence[Stage], width: int) -> list[Any]:
         if not items:
             return []
-        messages = self._context.parallelize(items, len(items))
-        messages = messages.mapPartitions(partial(_run, self._store, partial(_send_all, send)))
-        for stage in stages:
-            grouped = messages.groupByKey(width, _partition_of)
-            messages = grouped.mapPartitions(partial(_run, self._store, partial(_stage_all, stage)))
-        return self._collect(label, messages, len(items) + width * len(stages))
-
-    def _collect(self, label: str, tasks: Any, count: int) -> list[Any]:
         from py4j.protocol import Py4JJavaError
 
         group = f"{label}-{next(self._jobs)}"
-        self._context.setJobGroup(group, label)
-        try:
-            with progress_bar(self._context.statusTracker(), group, label, count):
-                return tasks.collect()
-        except Py4JJavaError as error:
-            raise BionerError(cause_of(label, str(error))) from error
+
+        def collect(context: Any) -> list[Any]:
+            tasks = context.parallelize(items, len(items)).mapPartitions(partial(_run, self._store, first))
+            for stage in stages:
+                grouped = tasks.groupByKey(width, _partition_of)
+                tasks = grouped.mapPartitions(partial(_run, self._store, partial(_stage_all, stage)))
+            context.setJobGroup(group, label)
+            try:
+                results = tasks.collect()
+            except Py4JJavaError as error:
+                raise BionerError(cause_of(label, str(error))) from error
+            # If the JVM dies while it sends the results, PySpark takes those so far for all. This call then fails.
+            context.setJobDescription(None)
+            return results
+
+        tracker = self._call(lambda context: context.statusTracker())
+        with progress_bar(tracker, group, label, len(items) + width * len(stages)):
+            return self._call(collect)
 
 
 def task_resources() -> Resources:
@@ -103,7 +107,7 @@ def task_resources() -> Resources:
     return Resources(task.cpus(), gpus.addresses[0] if gpus else None)
 
 
-def _run(store: Store, work: Callable[[Iterable[Any]], Iterable[Any]], items: Iterable[Any]) -> Iterator[Any]:
+def _run(store: Store, work: _Work, items: Iterable[Any]) -> Iterator[Any]:
     try:
         if not store.exists(STATE):
             raise cannot_see(store.root)

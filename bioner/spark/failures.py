@@ -12,10 +12,6 @@ def marked(message: str) -> str:
     return f"<<bioner: {message} :bioner>>"
 
 
-def follows_interrupt(error: BaseException | None) -> bool:
-    return error is not None and (isinstance(error, KeyboardInterrupt) or follows_interrupt(error.__context__))
-
-
 def cause_of(label: str, trace: str) -> str:
     if ours := _FAILURE.search(trace):
         return ours[1]

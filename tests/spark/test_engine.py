@@ -1,14 +1,37 @@
+import os
+import signal
+import threading
+import time
+
 import pytest
-from py4j.protocol import Py4JNetworkError
+from py4j.java_gateway import GatewayClient
+from pyspark import SparkContext
 
-from bioner.errors import BionerError
 from bioner.spark.engine import SparkEngine
-from bioner.store.layout import Store
+from bioner.store.layout import State, Store
 
 
-@pytest.mark.parametrize(("before", "raised"), [(KeyboardInterrupt(), KeyboardInterrupt), (None, BionerError)])
-def test_a_broken_connection_to_the_jvm_is_no_traceback(tmp_path, before, raised):
-    error = Py4JNetworkError("Answer from Java side is empty")
-    error.__context__ = before
-    with pytest.raises(raised), SparkEngine("run", Store(str(tmp_path))):
-        raise error
+def test_ctrl_c_cannot_break_off_a_call_to_the_jvm(tmp_path, monkeypatch):
+    """Python interrupts only its main thread."""
+    callers, send, driver = set(), GatewayClient.send_command, os.getpid()
+
+    def watched(*arguments, **options):
+        callers.add(threading.current_thread())
+        return send(*arguments, **options)
+
+    def interrupt_the_driver(_):
+        os.kill(driver, signal.SIGINT)
+        time.sleep(60)
+
+    monkeypatch.setattr(GatewayClient, "send_command", watched)
+    store = Store(str(tmp_path))
+    store.write_state(State())
+    with pytest.raises(KeyboardInterrupt), SparkEngine("run", store, cores=2) as engine:
+        shared = engine.share(engine.cores)
+        assert engine.exchange(
+            "adding", lambda n: [(0, n * shared.value)], [1, 2], lambda key, ns: [(key, sum(ns))], width=1
+        ) == [(0, 6)]
+        engine.map("waiting", interrupt_the_driver, [0])
+    assert callers
+    assert threading.main_thread() not in callers
+    assert SparkContext._active_spark_context is None

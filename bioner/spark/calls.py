@@ -1,0 +1,45 @@
+"""Calls into the JVM. One that Ctrl-C breaks off can spoil Py4J's connection, and then Spark cannot be stopped."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+from bioner.errors import BionerError
+
+R = TypeVar("R")
+
+
+def call_jvm(call: Callable[[], R]) -> R:
+    """On a thread of its own, as Python interrupts only the main one. Ctrl-C ends the wait, and not the call."""
+    from py4j.protocol import Py4JError
+
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # A pool's thread would keep the process from ending for as long as an abandoned call lasts.
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return outcome.result()
+    except (Py4JError, ConnectionError) as error:
+        cause = " ".join(str(error).splitlines()[:2])[:300]
+        raise BionerError(f"Spark's Java process failed ({cause}); run the same command again to resume") from error
+
+
+@contextmanager
+def interrupt_put_off() -> Iterator[None]:
+    interrupts: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if interrupts:
+            raise KeyboardInterrupt
