@@ -15,6 +15,7 @@ R = TypeVar("R")
 def call_jvm(call: Callable[[], R]) -> R:
     """On a thread of its own, as Python interrupts only the main one. Ctrl-C ends the wait, and not the call."""
     from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkRuntimeError
 
     outcome: Future[R] = Future()
 
@@ -28,7 +29,7 @@ def call_jvm(call: Callable[[], R]) -> R:
     threading.Thread(target=run, daemon=True).start()
     try:
         return outcome.result()
-    except (Py4JError, ConnectionError) as error:
+    except (Py4JError, PySparkRuntimeError, ConnectionError, EOFError) as error:
         cause = " ".join(str(error).splitlines()[:2])[:300]
         raise BionerError(f"Spark's Java process failed ({cause}); run the same command again to resume") from error
 

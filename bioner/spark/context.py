@@ -17,6 +17,8 @@ from typing import IO, Any
 from bioner.errors import BionerError, UsageError
 
 LEAST_JAVA = 17
+# A private attribute of PySpark's context. Only speed and quiet depend on it.
+_ACCUMULATOR_SERVER = "_accumulatorServer"
 _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -62,12 +64,15 @@ def start_context(name: str, cores: int | None) -> Any:
             "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
         )
     _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
-    return SparkContext(appName=name, conf=settings)
+    context = SparkContext(appName=name, conf=settings)
+    if server := vars(context).get(_ACCUMULATOR_SERVER):
+        server.handle_error = lambda *_: None  # it would print a traceback if the JVM died
+    return context
 
 
 def stop_context(context: Any) -> None:
     """Returns once Spark has stopped. PySpark would then wait a second for its idle server of accumulators."""
-    server = vars(context).pop("_accumulatorServer", None)
+    server = vars(context).pop(_ACCUMULATOR_SERVER, None)
     context.stop()
     if server:
         threading.Thread(target=server.shutdown, daemon=True).start()

@@ -143,27 +143,19 @@ def test_ctrl_c_says_how_to_resume_and_leaves_no_process(mirror, tmp_path, momen
     )
 
 
-def test_losing_the_jvm_is_one_line(mirror, tmp_path):
-    with start("run", mirror, "--store", tmp_path / "store") as process:
-        wait_until(lambda: any(tmp_path.glob("store/_staging/receipts/*.json")))
-        (jvm,) = psutil.Process(process.pid).children()
-        jvm.kill()
-        (line,) = messages(process.communicate(timeout=60)[1])
-    assert (process.returncode, line.startswith("bioner: Spark's Java process failed")) == (1, True)
-
-
 # PySpark reads results until their socket closes, for whatever reason.
 JVM_DIES_BEFORE_ITS_RESULTS = """
-import sys, psutil, pyspark.core.rdd
+import sys, psutil
+from pyspark.serializers import FramedSerializer
 from bioner.cli.main import main
 
 def cut_short(*_):
     (jvm,) = psutil.Process().children()
     jvm.kill()
     jvm.wait()
-    return []
+    raise EOFError
 
-pyspark.core.rdd._load_from_socket = cut_short
+FramedSerializer._read_with_length = cut_short
 sys.exit(main())
 """
 
@@ -171,7 +163,8 @@ sys.exit(main())
 def test_results_that_the_jvm_cut_short_are_not_taken_for_whole(tmp_path):
     done = command("python", "-c", JVM_DIES_BEFORE_ITS_RESULTS, "ingest", SAMPLE, "--store", tmp_path)
     assert (done.returncode, (tmp_path / "_SUCCESS").exists()) == (1, False)
-    assert "Spark's Java process failed" in done.stderr
+    (line,) = messages(done.stderr)
+    assert line.startswith("bioner: Spark's Java process failed")
 
 
 def test_a_failure_on_a_worker_is_one_line(tmp_path):

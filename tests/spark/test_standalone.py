@@ -79,7 +79,8 @@ def test_losing_an_executor_while_tagging_loses_nothing(cluster, mirror, expecte
         finished(job)
     assert "ExecutorLostFailure" in {event["Task End Reason"]["Reason"] for event in cluster.events("TaskEnd")}
     assert rows(store) == expected
-    assert last_summary(store)["annotate"]["threads_per_task"] == [1]
+    summary = last_summary(store)["annotate"]
+    assert (summary["documents"], summary["threads_per_task"]) == (len(expected[0]), [1])
 
 
 def has_loaded_torch(executor):
