@@ -37,10 +37,11 @@ def call_jvm(call: Callable[[], R]) -> R:
 @contextmanager
 def interrupt_put_off() -> Iterator[None]:
     interrupts: list[int] = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        # Not the handler from before: a script's background job starts with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         if interrupts:
             raise KeyboardInterrupt

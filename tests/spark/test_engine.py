@@ -26,6 +26,7 @@ def test_ctrl_c_cannot_break_off_a_call_to_the_jvm(tmp_path, monkeypatch):
     monkeypatch.setattr(GatewayClient, "send_command", watched)
     store = Store(str(tmp_path))
     store.write_state(State())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # as in a script's background job
     with pytest.raises(KeyboardInterrupt), SparkEngine("run", store, cores=2) as engine:
         shared = engine.share(engine.cores)
         assert engine.exchange(
