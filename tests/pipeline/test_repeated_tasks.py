@@ -37,7 +37,7 @@ def outcome_of_every_job(bioner, inputs, folder):
 
 
 @pytest.mark.parametrize("cores", [1, 3])
-def test_every_task_may_run_twice(tmp_path, bioner, monkeypatch, cores):
+def test_the_later_attempts_answer_gives_the_same_summary(tmp_path, bioner, monkeypatch, cores):
     monkeypatch.setattr(shard_writer, "SHARD_RECORDS", 2)
     monkeypatch.setattr(opening, "BYTES_PER_TASK", 1)
     monkeypatch.setattr(SerialEngine, "cores", cores)

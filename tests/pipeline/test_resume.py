@@ -107,6 +107,13 @@ def test_an_interrupted_replacement_resumes(tmp_path, update):
     assert run(store, update, annotator=other, replace=True)["annotate"]["documents"] == len(AFTER)
 
 
+def test_every_task_may_run_twice(tmp_path, update, monkeypatch):
+    once = SerialEngine.map
+    monkeypatch.setattr(SerialEngine, "map", lambda *arguments: [once(*arguments), once(*arguments)][0])
+    run(tmp_path / "before", update)
+    assert_holds(tmp_path / "before", AFTER)
+
+
 @pytest.mark.parametrize("step", ["removing", "publishing", "tagging"])
 def test_a_copy_of_a_task_that_wakes_up_late_changes_nothing(tmp_path, update, monkeypatch, step):
     stalled, woken, copies = threading.Event(), threading.Event(), []
