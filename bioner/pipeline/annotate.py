@@ -23,7 +23,7 @@ from bioner.store.annotation_sets import (
     AnnotationSet,
     Description,
     Provenance,
-    Tally,
+    TaskCounts,
     annotation_rows,
     rows_without,
 )
@@ -46,18 +46,18 @@ class _Tagging:
     device: str | None
     resources: Callable[[], Resources]
 
-    def tag_whole(self, shard: str) -> Tally:
+    def tag_whole(self, shard: str) -> TaskCounts:
         return self._write(shard, *self._tag(shard, part=0, parts=1))
 
     def tag_part(self, task: tuple[str, int, int]) -> Messages:
         rows, counts = self._tag(*task)
         yield task[0], (task[1], packed(rows), counts)
 
-    def join_parts(self, shard: str, parts: list[tuple[int, bytes, Tally]]) -> Messages:
+    def join_parts(self, shard: str, parts: list[tuple[int, bytes, TaskCounts]]) -> Messages:
         table = unpacked(rows for _, rows, _ in sorted(parts))
-        yield shard, self._write(shard, table, sum((counts for *_, counts in parts), Tally()))
+        yield shard, self._write(shard, table, sum((counts for *_, counts in parts), TaskCounts()))
 
-    def _tag(self, shard: str, part: int, parts: int) -> tuple[pa.Table, Tally]:
+    def _tag(self, shard: str, part: int, parts: int) -> tuple[pa.Table, TaskCounts]:
         documents = read_texts(self.annotation_set.store, shard)
         if earlier := self.annotation_set.read(shard):
             covered = earlier.provenance.covered_among(documents["doc_id"].to_pylist())
@@ -67,7 +67,7 @@ class _Tagging:
         # A GPU gets the shard at once: its time goes into launching kernels, whatever their size.
         bounds = _slices(documents) if device == "cpu" or not len(documents) else [0, len(documents)]
         mine = bounds[part * (len(bounds) - 1) // parts : (part + 1) * (len(bounds) - 1) // parts + 1]
-        tables, counts = [ANNOTATIONS.empty_table()], Tally()
+        tables, counts = [ANNOTATIONS.empty_table()], TaskCounts()
         # Hashed, as it goes into the file's footer, and people pass these files on.
         worker = f"{stable_hash(socket.gethostname()):x}:{os.getpid()}"
         for start, end in itertools.pairwise(mine):
@@ -85,11 +85,11 @@ class _Tagging:
                 counts["mentions", entry["values"]] += entry["counts"]
         return pa.concat_tables(tables), counts
 
-    def _write(self, shard: str, rows: pa.Table, counts: Tally) -> Tally:
+    def _write(self, shard: str, rows: pa.Table, counts: TaskCounts) -> TaskCounts:
         earlier = self.annotation_set.read(shard)
         if earlier and earlier.provenance.is_complete:
             # Another attempt at this task has written, but Spark may never hear its answer.
-            return earlier.tally
+            return earlier.counts
         table = pa.concat_tables([earlier.table, rows]) if earlier else rows
         provenance = Provenance(self.fingerprint, dict.fromkeys(self.entity_types))
         self.annotation_set.write(shard, AnnotationFile(table, provenance, counts))
@@ -105,10 +105,11 @@ def annotate(
 ) -> dict[str, Any]:
     started, engine, store = time.monotonic(), writer.engine, writer.store
     annotation_set = writer.claim_set(name, description_of(annotator), replace)
-    done = annotation_set.complete_shards()
+    is_complete = annotation_set.from_footers(lambda _, made: made.is_complete)
+    done = {shard for shard in is_complete if is_complete[shard]}
     due = _largest_first(writer, [shard for shard in store.shards() if shard not in done])
 
-    counts = Tally()
+    counts = TaskCounts()
     if due:
         writer.about_to_change()
         shared = engine.share(annotator)

@@ -110,16 +110,17 @@ def export(
     settings: ExportSettings,
     doc_ids: frozenset[str] | None = None,
 ) -> dict[str, Any]:
-    store, provenances = annotation_set.store, annotation_set.required().provenances()
-    _check(annotation_set, out, settings, {name for made in provenances.values() for name in made.coverage})
+    store = annotation_set.store
+    footers = annotation_set.required().from_footers(lambda _, made: (list(made.coverage), made.revision))
+    _check(annotation_set, out, settings, {name for entity_types, _ in footers.values() for name in entity_types})
     job = _Export(annotation_set, out, settings, None if doc_ids is None else engine.share(doc_ids))
     if settings.drop_share:
-        job = replace(job, settings=replace(settings, min_confidence=_threshold(engine, job, list(provenances))))
+        job = replace(job, settings=replace(settings, min_confidence=_threshold(engine, job, list(footers))))
 
     # Documents only ever leave a shard, so their number tells whether any have.
     sizes = store.row_counts()
     shared = fingerprint_of(annotation_set.name, job.settings, None if doc_ids is None else sorted(doc_ids))
-    states = {shard: f"{shared} {made.revision} {sizes.get(shard)}" for shard, made in provenances.items()}
+    states = {shard: f"{shared} {revision} {sizes.get(shard)}" for shard, (_, revision) in footers.items()}
     earlier = out.read_json_folder(_RECEIPTS)
     present = {name for name in out.files.names(out.root) if name.startswith("part-")}
     done = {

@@ -78,13 +78,13 @@ class _Linking:
 def link(writer: Writer, name: str, linker: PackedLinker) -> dict[str, Any]:
     started, engine = time.monotonic(), writer.engine
     annotation_set = AnnotationSet(writer.store, name).required()
-    provenances = annotation_set.provenances()
-    covered = {entity_type for provenance in provenances.values() for entity_type in provenance.coverage}
+    footers = annotation_set.from_footers(lambda _, made: (list(made.coverage), made.linkers))
+    covered = {entity_type for entity_types, _ in footers.values() for entity_type in entity_types}
     if covered and (strangers := sorted(linker.fingerprints.keys() - covered)):
         raise BionerError(
             f"the annotator {name} has no type {strangers[0]} to link; it has {', '.join(sorted(covered))}"
         )
-    due = [shard for shard, made in provenances.items() if not linker.fingerprints.items() <= made.linkers.items()]
+    due = [shard for shard, (_, linked) in footers.items() if not linker.fingerprints.items() <= linked.items()]
     counts: Counter[str] = Counter()
     if due:
         writer.about_to_change()

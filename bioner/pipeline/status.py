@@ -3,7 +3,7 @@
 from typing import Any
 
 from bioner.store import layout
-from bioner.store.annotation_sets import AnnotationSet
+from bioner.store.annotation_sets import AnnotationSet, Provenance
 from bioner.store.layout import Store, concurrently, shard_file
 
 QUARANTINE_ROWS_SHOWN = 20
@@ -32,16 +32,17 @@ def store_status(store: Store) -> dict[str, Any]:
 
 
 def _set_status(annotation_set: AnnotationSet, sizes: dict[str, int]) -> dict[str, Any]:
-    description, provenances = annotation_set.description(), annotation_set.provenances()
-    documents = 0
-    for shard, provenance in provenances.items():
+    def covered(shard: str, provenance: Provenance) -> tuple[list[str], int]:
         listed = [doc_ids for doc_ids in provenance.coverage.values() if doc_ids is not None]
-        documents += sizes.get(shard, 0) if len(listed) < len(provenance.coverage) else len(frozenset().union(*listed))
+        documents = sizes.get(shard, 0) if len(listed) < len(provenance.coverage) else len(frozenset().union(*listed))
+        return list(provenance.coverage), documents
+
+    description, shards = annotation_set.description(), annotation_set.from_footers(covered).values()
     return {
         "name": annotation_set.name,
         "method": description.method if description else "unfinished",
-        "entity_types": sorted({name for provenance in provenances.values() for name in provenance.coverage}),
-        "documents": documents,
+        "entity_types": sorted({name for entity_types, _ in shards for name in entity_types}),
+        "documents": sum(documents for _, documents in shards),
         "mentions": sum(annotation_set.store.row_counts(annotation_set.folder).values()),
     }
 

@@ -1,14 +1,13 @@
 """An annotation set: one file for each shard, which says what made it and what it covers."""
 
 import base64
-import itertools
 import json
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,14 +17,15 @@ from bioner.errors import BionerError
 from bioner.schema import ANNOTATIONS
 from bioner.store.layout import Store, concurrently, set_folder, shard_file
 
+R = TypeVar("R")
 Method = Literal["tagged", "imported", "harmonised"]
 # For each entity type, the documents that were looked at; None for the whole shard, which stays true as rows leave it.
 Coverage = Mapping[str, frozenset[str] | None]
 # Counts by kind and name, such as ("mentions", "gene").
-Tally = Counter[tuple[str, str]]
+TaskCounts = Counter[tuple[str, str]]
 
 DESCRIPTION = "_annotator.json"
-_FOOTER_KEY, _TALLY_KEY = b"bioner", b"bioner.tally"
+_FOOTER_KEY, _COUNTS_KEY = b"bioner", b"bioner.counts"
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,15 @@ class AnnotationFile:
     table: pa.Table
     provenance: Provenance
     # What the task that wrote the file counted, so that another attempt at it can give the same answer.
-    tally: Tally = field(default_factory=Tally)
+    counts: TaskCounts = field(default_factory=TaskCounts)
 
     def without(self, doc_ids: Collection[str]) -> "AnnotationFile":
         coverage = {name: ids and ids.difference(doc_ids) for name, ids in self.provenance.coverage.items()}
         return AnnotationFile(rows_without(self.table, doc_ids), replace(self.provenance, coverage=coverage))
 
     def with_footer(self) -> pa.Table:
-        tally = {_TALLY_KEY: json.dumps(list(self.tally.items()))} if self.tally else {}
-        return self.table.replace_schema_metadata({_FOOTER_KEY: self.provenance.encoded(), **tally})
+        counts = {_COUNTS_KEY: json.dumps(list(self.counts.items()))} if self.counts else {}
+        return self.table.replace_schema_metadata({_FOOTER_KEY: self.provenance.encoded(), **counts})
 
 
 @dataclass(frozen=True)
@@ -114,28 +114,24 @@ class AnnotationSet:
         except FileNotFoundError:
             return None
         provenance = self._provenance(shard, footer := table.schema.metadata)
-        tally = Tally({(kind, name): count for (kind, name), count in json.loads(footer.get(_TALLY_KEY, "[]"))})
-        return AnnotationFile(table.cast(ANNOTATIONS), provenance, tally)
+        counts = TaskCounts({(kind, name): count for (kind, name), count in json.loads(footer.get(_COUNTS_KEY, "[]"))})
+        return AnnotationFile(table.cast(ANNOTATIONS), provenance, counts)
 
     def write(self, shard: str, file: AnnotationFile) -> None:
         self.store.write_table(shard_file(self.folder, shard), file.with_footer())
 
     def provenances(self) -> dict[str, Provenance]:
-        """Of each shard that has a file, from the footers alone."""
+        return self.from_footers(lambda _, provenance: provenance)
+
+    def from_footers(self, keep: Callable[[str, Provenance], R]) -> dict[str, R]:
+        """For each shard that has a file. Keep little: after a new baseline, the footers list nearly every id."""
+
+        def read(shard: str) -> R:
+            footer = self.store.read_footer(shard_file(self.folder, shard))
+            return keep(shard, self._provenance(shard, footer.metadata))
+
         shards = self.store.shards(self.folder)
-        return dict(zip(shards, concurrently(self._footer_provenance, shards), strict=True))
-
-    def complete_shards(self) -> set[str]:
-        """Holds few footers at a time: after a new baseline, they list nearly every id in the store."""
-
-        def is_complete(shard: str) -> bool:
-            return self._footer_provenance(shard).is_complete
-
-        shards = self.store.shards(self.folder)
-        return set(itertools.compress(shards, concurrently(is_complete, shards)))
-
-    def _footer_provenance(self, shard: str) -> Provenance:
-        return self._provenance(shard, self.store.read_footer(shard_file(self.folder, shard)).metadata)
+        return dict(zip(shards, concurrently(read, shards), strict=True))
 
     def _provenance(self, shard: str, metadata: Mapping[bytes, bytes] | None) -> Provenance:
         try:
