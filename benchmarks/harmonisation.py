@@ -14,7 +14,7 @@ from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
 from bioner.formats.corpora import Corpus
 from bioner.schema import ENTITY_TYPES
-from bioner.scoring.against_gold import Gold, Judged, Opinion, tally_against
+from bioner.scoring.against_gold import Annotation, ComparedDocument, Gold, tally_against
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.settings_files import load_settings
@@ -41,10 +41,10 @@ def scores_on(corpus: SplitCorpus, part: str, taggers: dict[str, Tagger]) -> dic
     found = {name: tagger.tag_documents(documents) for name, tagger in taggers.items()}
     frequencies = DocumentFrequencies.of(document.text for document in documents)
 
-    def judged_by(names: list[str]) -> dict[str, Judged]:
+    def judged_by(names: list[str]) -> dict[str, ComparedDocument]:
         return {
-            document.doc_id: Judged(
-                document, {name: Opinion(taggers[name].entity_types, found[name][at]) for name in names}
+            document.doc_id: ComparedDocument(
+                document, {name: Annotation(taggers[name].entity_types, found[name][at]) for name in names}
             )
             for at, document in enumerate(documents)
         }
@@ -54,12 +54,16 @@ def scores_on(corpus: SplitCorpus, part: str, taggers: dict[str, Tagger]) -> dic
     }
     scores = dict(alone)
     for group, names in {"all": list(alone), "without the best": sorted(alone, key=alone.get)[:-1]}.items():
-        judged = judged_by(names)
-        ballots = (ballot for document, said in judged.values() for ballot in ballots_of(document.text, said))
+        compared = judged_by(names)
+        ballots = (
+            ballot for document, annotations in compared.values() for ballot in ballots_of(document.text, annotations)
+        )
         reliability = Reliability.fit(ballots)
         scores[f"{group}: the annotators' mean"] = mean(alone[name] for name in names)
         for method in METHODS:
-            scores[f"{group}: {method}"] = Harmoniser(method, None, None, reliability, frequencies).score(judged, gold)
+            scores[f"{group}: {method}"] = Harmoniser(method, None, None, reliability, frequencies).score(
+                compared, gold
+            )
     return scores
 
 

@@ -20,8 +20,10 @@ def tag(texts_file: str, precision: str) -> dict[str, float]:
 
 def ingest(*files: str) -> dict[str, float]:
     """XML to a finished store."""
-    from bioner.pipeline import ingest, inputs, writer
-    from bioner.pipeline.engine import SerialEngine
+    from bioner.engine.interface import SerialEngine
+    from bioner.ingest import ingest
+    from bioner.ingest import listing as inputs
+    from bioner.store import writer
     from bioner.store.layout import Store
 
     with tempfile.TemporaryDirectory() as folder:
@@ -37,7 +39,7 @@ def parse_and_tag(*files: str) -> dict[str, float]:
     import gzip
 
     from bioner.annotators.models import pack_model
-    from bioner.formats import pubmed
+    from bioner.formats.documents import pubmed
 
     annotator, mentions = pack_model(None).load(threads=1), 0
     for file in files:

@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from benchmarks.processes import bioner, last_summary, measure
 from benchmarks.tables import print_table
-from bioner.pipeline import journal
-from bioner.pipeline.engine import SerialEngine
+from bioner.engine.interface import SerialEngine
+from bioner.ingest import journal
 from bioner.store import layout
 from bioner.store.annotation_sets import AnnotationFile, AnnotationSet
 from bioner.store.keys import bucket_of

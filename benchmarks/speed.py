@@ -13,7 +13,7 @@ from benchmarks.harmonisation import LEXICONS
 from benchmarks.precisions import native_precisions
 from benchmarks.processes import ONE_THREAD, Measured, bioner, last_summary, measure
 from benchmarks.tables import print_table
-from bioner.formats import pubmed
+from bioner.formats.documents import pubmed
 
 WORK = Path("build/bench")
 RECORDS, FILES = 120_000, 4

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-ENTITY_TYPES = ("chemical", "disease", "gene", "species", "cell_line")
+ENTITY_TYPES = ("chemical", "disease", "gene", "species", "cell_line", "variant")
 
 
 class Passage(NamedTuple):
@@ -16,6 +16,8 @@ class Passage(NamedTuple):
     label: str | None
     start_char: int
     end_char: int
+    # The part of the article, such as "methods". None where the source does not say.
+    section: str | None = None
 
 
 @dataclass(slots=True)
@@ -36,6 +38,7 @@ class Document:
     publication_types: list[str] = field(default_factory=list)
     license: str | None = None
     source_file: str | None = None
+    retracted: bool | None = None
 
     @classmethod
     def from_passages(cls, doc_id: str, passages: Iterable[tuple[str, str | None, str]]) -> "Document":
@@ -63,6 +66,10 @@ class Mention(NamedTuple):
     confidence: float | None = None
     concept_ids: tuple[str, ...] = ()
     voters: tuple[str, ...] = ()
+    sentence_start: int | None = None
+    sentence_end: int | None = None
+    concept_name: str | None = None
+    concept_confidence: float | None = None
 
 
 def mentions_within(mentions: Iterable[Mention], start: int, end: int) -> list[Mention]:
@@ -103,7 +110,13 @@ Record = Document | AnnotatedDocument | Deletion | Rejected
 
 
 PASSAGE = pa.struct(
-    [("kind", pa.string()), ("label", pa.string()), ("start_char", pa.int32()), ("end_char", pa.int32())]
+    [
+        ("kind", pa.string()),
+        ("label", pa.string()),
+        ("start_char", pa.int32()),
+        ("end_char", pa.int32()),
+        ("section", pa.string()),
+    ]
 )
 
 DOCUMENTS = pa.schema(
@@ -122,6 +135,7 @@ DOCUMENTS = pa.schema(
         ("publication_types", pa.list_(pa.string())),
         ("license", pa.string()),
         ("source_file", pa.string()),
+        ("retracted", pa.bool_()),
     ]
 )
 
@@ -132,11 +146,32 @@ MENTION_FIELDS = [
     pa.field("entity_type", pa.string()),
     pa.field("confidence", pa.float32()),
     pa.field("concept_ids", pa.list_(pa.string())),
+    pa.field("sentence_start", pa.int32()),
+    pa.field("sentence_end", pa.int32()),
+    pa.field("concept_name", pa.string()),
+    pa.field("concept_confidence", pa.float32()),
 ]
 
 # What an annotator returns for a batch of texts, sorted by text and offsets. `text_index` counts within the batch.
 MENTIONS = pa.schema([pa.field("text_index", pa.int32()), *MENTION_FIELDS])
 
-ANNOTATIONS = pa.schema([pa.field("doc_id", pa.string()), *MENTION_FIELDS, pa.field("voters", pa.list_(pa.string()))])
+# After `doc_id` come the fields of `Mention`, in its order.
+ANNOTATIONS = pa.schema([pa.field("doc_id", pa.string()), *MENTION_FIELDS]).insert(
+    1 + Mention._fields.index("voters"), pa.field("voters", pa.list_(pa.string()))
+)
+
+CONCEPTS = pa.schema(
+    [
+        ("concept_id", pa.string()),
+        ("name", pa.string()),
+        ("entity_type", pa.string()),
+        ("taxon", pa.string()),
+        ("parents", pa.list_(pa.string())),
+        ("xrefs", pa.list_(pa.string())),
+    ]
+)
+
+# `change` is "added", "revised" or "removed". `annotator` is null for a change to the document itself.
+CHANGES = pa.schema([(name, pa.string()) for name in ("run", "doc_id", "change", "annotator")])
 
 QUARANTINE = pa.schema([("source", pa.string()), ("position", pa.int64()), ("reason", pa.string())])

@@ -48,7 +48,7 @@ def abstracts(real_data):
 def bioner(capsys, monkeypatch):
     """The command line in this process, with its tasks run one by one. Returns the status, the output and the errors."""
     from bioner.cli.main import main
-    from bioner.pipeline.engine import SerialEngine
+    from bioner.engine.interface import SerialEngine
 
     class InProcess(SerialEngine, nullcontext):
         def __init__(self, *arguments):

@@ -27,7 +27,7 @@ class TokenAnnotator(ABC):
             if len(tokens):
                 bounds = sentence_bounds(tokens, None if passage_starts is None else passage_starts[chunk])
                 tables.append(
-                    self.find(tokens, bounds).to_table(tokens, self.entity_types, self.concept_ids, chunk.start)
+                    self.find(tokens, bounds).to_table(tokens, bounds, self.entity_types, self.concept_ids, chunk.start)
                 )
         return pa.concat_tables(tables)
 

@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from bioner.annotators.chunks import TokenAnnotator
-from bioner.annotators.lexicon import lexicons_fingerprint, read_lexicons
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
 from bioner.annotators.stop_words import STOP_WORDS
 from bioner.errors import BionerError
+from bioner.linking.lexicon import lexicons_fingerprint, read_lexicons
 from bioner.text.terms import term_stream
 from bioner.text.tokens import Tokens
 

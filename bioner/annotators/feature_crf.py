@@ -11,9 +11,9 @@ from safetensors import SafetensorError
 
 from bioner.annotators.chunks import TokenAnnotator
 from bioner.annotators.features import feature_columns
-from bioner.annotators.fingerprints import fingerprint_of
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
+from bioner.fingerprints import fingerprint_of
 from bioner.model.crf import CRF, TAGS
 from bioner.model.devices import find_device
 from bioner.model.folder import FEATURE_CRF, WEIGHTS_FILE, damaged, read_settings, write_settings

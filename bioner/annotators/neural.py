@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from bioner.annotators.chunks import TokenAnnotator
-from bioner.annotators.fingerprints import fingerprint_of
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
+from bioner.fingerprints import fingerprint_of
 from bioner.model.devices import find_device, find_precision
 from bioner.model.neural_model import NeuralModel
 from bioner.model.scripting import load_scripted, running_as_written, script

@@ -51,12 +51,20 @@ class Spans(NamedTuple):
             kept[index] = first[index] > reach
         return spans.select(kept)
 
-    def to_table(self, tokens: Tokens, entity_types: Sequence[str], concept_ids: pa.Array, first_text: int) -> pa.Table:
+    def to_table(
+        self,
+        tokens: Tokens,
+        sentence_bounds: np.ndarray,
+        entity_types: Sequence[str],
+        concept_ids: pa.Array,
+        first_text: int,
+    ) -> pa.Table:
         """As `schema.MENTIONS`. Each mention is sliced from its text, never rebuilt from tokens."""
         spans = self.select(np.lexsort((self.kind, self.last, self.first)))
         starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
         text_index = tokens.text_of(starts)
         shift = tokens.text_starts[text_index]
+        sentence = np.searchsorted(sentence_bounds, spans.first, side="right") - 1
         columns = [
             text_index + first_text,
             starts - shift,
@@ -65,5 +73,9 @@ class Spans(NamedTuple):
             pa.array(entity_types, pa.string()).take(spans.kind),
             pa.array(spans.confidence, pa.float32(), from_pandas=True),
             concept_ids.take(spans.concepts),
+            tokens.starts[sentence_bounds[sentence]] - shift,
+            tokens.ends[sentence_bounds[sentence + 1] - 1] - shift,
+            pa.nulls(len(starts), pa.string()),
+            pa.nulls(len(starts), pa.float32()),
         ]
         return pa.table(columns, schema=MENTIONS)

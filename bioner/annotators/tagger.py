@@ -55,6 +55,7 @@ def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     columns.append(confidences.to_pylist() if confidences.null_count else confidences.to_numpy().tolist())
     none = itertools.repeat(())
     columns.append(map(tuple, concept_ids.to_pylist()) if len(pc.list_flatten(concept_ids)) else none)
-    mentions = list(map(Mention._make, zip(*columns, none, strict=False)))
+    columns += [none, *(table[name].to_pylist() for name in Mention._fields[len(columns) + 1 :])]
+    mentions = list(map(Mention._make, zip(*columns, strict=False)))
     bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]

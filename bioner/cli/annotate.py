@@ -11,7 +11,7 @@ from bioner.model.settings import PRECISIONS
 
 if TYPE_CHECKING:
     from bioner.annotators.interface import PackedAnnotator
-    from bioner.pipeline.writer import Writer
+    from bioner.store.writer import Writer
 
 HELP = "tag a store's documents with a model or with lexicons"
 
@@ -51,9 +51,9 @@ class Steps:
     """Tagging and linking. Making it reads the model and lexicons and checks the name, before any long work."""
 
     def __init__(self, arguments: argparse.Namespace, writer: "Writer") -> None:
-        from bioner.annotators.linker import PackedLinker
-        from bioner.pipeline.annotate import description_of
+        from bioner.linking.linker import PackedLinker
         from bioner.store.annotation_sets import AnnotationSet
+        from bioner.tasks.annotate import description_of
 
         self._arguments, self._writer = arguments, writer
         self._name = arguments.annotator or _default_name(arguments)
@@ -69,8 +69,8 @@ class Steps:
             writer.check_set(self._name, description_of(self._annotator), arguments.replace)
 
     def run(self) -> None:
-        from bioner.pipeline.annotate import annotate
-        from bioner.pipeline.link import link
+        from bioner.tasks.annotate import annotate
+        from bioner.tasks.link import link
 
         if self._annotator:
             annotate(self._writer, self._name, self._annotator, self._arguments.device, self._arguments.replace)

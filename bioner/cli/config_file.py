@@ -43,8 +43,8 @@ def _settings_for(command: str, path: Path, options: Mapping[str, Mapping[str, A
     for key, value in read_toml(path).items():
         if isinstance(value, dict) and key in options:
             table = {name.replace("_", "-"): item for name, item in value.items()}
-            for stranger in table.keys() - options[key].keys():
-                raise unknown_key(path, stranger, options[key], f"{key}.")
+            for unknown in table.keys() - options[key].keys():
+                raise unknown_key(path, unknown, options[key], f"{key}.")
             own = table if key == command else own
         elif (key := key.replace("_", "-")) in everything:
             general[key] = value

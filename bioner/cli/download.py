@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.download import download_pubmed
+    from bioner.download.pubmed import download_pubmed
 
     if urlsplit(arguments.url).scheme not in ("https", "http"):
         raise UsageError(f"{arguments.url}: give an https:// address")

@@ -60,8 +60,8 @@ def _gold(arguments: argparse.Namespace) -> "Gold":
 
     labels = dict(arguments.label)
     gold = Gold.load(arguments.gold, labels)
-    if strangers := sorted(set(arguments.types) - set(gold.entity_types)):
-        raise UsageError(f"{gold.name}: it has no {strangers[0]} mentions, only {', '.join(gold.entity_types)}")
+    if unknown := sorted(set(arguments.types) - set(gold.entity_types)):
+        raise UsageError(f"{gold.name}: it has no {unknown[0]} mentions, only {', '.join(gold.entity_types)}")
     training = [annotated for path in arguments.trained_on for annotated in load_corpus([path], labels).documents]
     seen = seen_in(training)
     alternatives = load_corpus(arguments.alternatives, labels)
@@ -71,7 +71,7 @@ def _gold(arguments: argparse.Namespace) -> "Gold":
 
 
 def _of_store(arguments: argparse.Namespace, gold: "Gold | None") -> dict[str, Any]:
-    from bioner.pipeline.evaluate import against_gold, against_set
+    from bioner.tasks.evaluate import against_gold, against_set
 
     names = arguments.annotator or ["bioner"]
     with open_reader(arguments) as (store, engine):

@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bioner.formats.id_lists import read_ids
-    from bioner.pipeline.export import ExportSettings, export
+    from bioner.io.addresses import absolute
     from bioner.store.annotation_sets import AnnotationSet
     from bioner.store.layout import Store
-    from bioner.store.places import absolute
+    from bioner.tasks.export import ExportSettings, export
 
     settings = ExportSettings(
         arguments.format, arguments.gzip, arguments.types, arguments.min_confidence, arguments.drop_share

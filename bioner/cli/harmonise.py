@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.harmonise import harmonise
     from bioner.scoring.against_gold import Gold
     from bioner.silver.methods import Harmoniser
     from bioner.store.layout import set_folder
+    from bioner.tasks.harmonise import harmonise
 
     if arguments.gold and arguments.method != "auto":
         raise UsageError("--gold is for choosing a method; add --method auto")

@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.importing import import_annotations
-    from bioner.pipeline.inputs import InputOptions, list_inputs
+    from bioner.ingest.listing import InputOptions, list_inputs
+    from bioner.tasks.import_ import import_annotations
 
     options = InputOptions(s3=s3_input_options(arguments))
     listing = list_inputs(arguments.files, options, store_of(arguments))

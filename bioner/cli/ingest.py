@@ -14,7 +14,7 @@ from bioner.cli.options import (
 from bioner.cli.printing import counted, print_error, print_failures, sum_line
 
 if TYPE_CHECKING:
-    from bioner.pipeline.inputs import InputOptions, Listing
+    from bioner.ingest.listing import InputOptions, Listing
 
 HELP = "read files into a store's documents"
 
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.ingest import ingest
+    from bioner.ingest.ingest import ingest
 
     listing, options = inputs_of(arguments)
     with open_writer(arguments, create=True) as writer:
@@ -48,9 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def inputs_of(arguments: argparse.Namespace) -> tuple["Listing", "InputOptions"]:
+    from bioner.formats.documents.own_tables import Columns
     from bioner.formats.reading import ReadOptions
-    from bioner.formats.rows import Columns
-    from bioner.pipeline.inputs import InputOptions, list_inputs
+    from bioner.ingest.listing import InputOptions, list_inputs
 
     reading = ReadOptions(Columns(arguments.id_column, arguments.text_column), arguments.text_files)
     options = InputOptions(reading, s3_input_options(arguments), tuple(arguments.license))

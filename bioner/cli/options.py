@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bioner.pipeline.engine import Engine
-    from bioner.pipeline.writer import Writer
+    from bioner.engine.interface import Engine
+    from bioner.io.addresses import S3Options
     from bioner.store.layout import Store
-    from bioner.store.places import S3Options
+    from bioner.store.writer import Writer
 
 
 def positive_integer(value: str) -> int:
@@ -65,7 +65,7 @@ def add_s3_input_options(parser: argparse.ArgumentParser) -> None:
 
 
 def s3_input_options(arguments: argparse.Namespace) -> "S3Options":
-    from bioner.store.places import S3Options
+    from bioner.io.addresses import S3Options
 
     return S3Options(arguments.input_s3_endpoint or arguments.s3_endpoint, arguments.unsigned)
 
@@ -83,16 +83,16 @@ def add_label_option(parser: argparse.ArgumentParser) -> None:
 
 
 def store_of(arguments: argparse.Namespace) -> "Store":
+    from bioner.io.addresses import S3Options, absolute
     from bioner.store.layout import Store
-    from bioner.store.places import S3Options, absolute
 
     return Store(absolute(arguments.store), S3Options(arguments.s3_endpoint))
 
 
 @contextmanager
 def open_writer(arguments: argparse.Namespace, create: bool = False) -> Iterator["Writer"]:
-    from bioner.pipeline.writer import writing
     from bioner.spark.engine import SparkEngine
+    from bioner.store.writer import writing
 
     store = store_of(arguments)
     engine = SparkEngine(arguments.command, store, arguments.cores)
@@ -103,8 +103,8 @@ def open_writer(arguments: argparse.Namespace, create: bool = False) -> Iterator
 
 @contextmanager
 def open_reader(arguments: argparse.Namespace) -> Iterator[tuple["Store", "Engine"]]:
-    from bioner.pipeline.writer import reading
     from bioner.spark.engine import SparkEngine
+    from bioner.store.writer import reading
 
     with reading(store_of(arguments)) as store, SparkEngine(arguments.command, store, arguments.cores) as engine:
         yield store, engine

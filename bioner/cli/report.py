@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from bioner.io.addresses import absolute, file_system
     from bioner.report.page import report_page
     from bioner.scoring.against_gold import Gold
-    from bioner.store.places import absolute, file_system
 
     gold = Gold.load(arguments.gold, dict(arguments.label)) if arguments.gold else None
     out = absolute(arguments.out)

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.ingest import ingest as ingest_inputs
+    from bioner.ingest.ingest import ingest as ingest_inputs
 
     listing, options = ingest.inputs_of(arguments)
     with open_writer(arguments, create=True) as writer:

@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bioner.formats.terminal import for_terminal
-    from bioner.pipeline.writer import reading
     from bioner.store.annotation_sets import AnnotationSet
+    from bioner.store.writer import reading
 
     with reading(store_of(arguments)) as store:
         found = _sentences(AnnotationSet(store, arguments.annotator).required())
@@ -35,11 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _sentences(annotation_set: "AnnotationSet") -> Iterator[tuple[str, list["Mention"]]]:
     """The first one with a mention in each document."""
-    from bioner.pipeline.opinions import judged_documents, read_files, read_texts
+    from bioner.tasks.fetching import compared_documents, read_files, read_texts
     from bioner.text.sentences import sentences_with_mentions
 
     store, name = annotation_set.store, annotation_set.name
     for shard in store.shards(annotation_set.folder):
-        for document, said in judged_documents(read_texts(store, shard), read_files(store, shard, [name])):
-            sentences = sentences_with_mentions(document, said[name].mentions) if said else ()
+        for document, annotations in compared_documents(read_texts(store, shard), read_files(store, shard, [name])):
+            sentences = sentences_with_mentions(document, annotations[name].mentions) if annotations else ()
             yield from itertools.islice(((text, mentions) for text, mentions in sentences if mentions), 1)

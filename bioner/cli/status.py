@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.pipeline.status import store_status
+    from bioner.tasks.status import store_status
 
     status = store_status(store_of(arguments))
     if arguments.json:

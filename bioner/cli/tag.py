@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bioner.annotators.tagger import Tagger
-    from bioner.formats.jsonl import mention_object
+    from bioner.formats.annotated.jsonl import mention_object
     from bioner.formats.terminal import for_terminal
 
     tagger = Tagger.load(arguments.model, arguments.device, heads=arguments.heads)
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lines() -> Iterator[str]:
-    from bioner.formats.streams import text_lines
+    from bioner.io.streams import text_lines
 
     try:
         yield from (line.removesuffix("\n") for line in text_lines(sys.stdin.buffer))

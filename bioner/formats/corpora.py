@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from bioner.errors import BadInput, BionerError
-from bioner.formats import brat, names
+from bioner.formats import names
+from bioner.formats.annotated import brat
 from bioner.formats.labels import relabelled
 from bioner.formats.reading import FileReader, ReadOptions
 from bioner.schema import AnnotatedDocument, Rejected

@@ -3,9 +3,10 @@
 import re
 
 from bioner.errors import BadInput
-from bioner.formats import bioc_xml, conll, delimited, jats, one_file, pubmed, pubtator
-from bioner.formats.rows import Columns
-from bioner.formats.xml_records import root_name
+from bioner.formats.annotated import bioc_xml, conll, one_file, pubtator
+from bioner.formats.documents import delimited, jats, pubmed
+from bioner.formats.documents.own_tables import Columns
+from bioner.io.xml_records import root_name
 
 _XML_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
 _INLINE_ANNOTATION = re.compile(rb"<[se] (id|ct)=|<!-- IeXML")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bioner.errors import BadInput, BionerError
-from bioner.formats.streams import text_lines
+from bioner.io.streams import text_lines
 
 
 def read_ids(path: Path) -> frozenset[str]:

@@ -9,26 +9,13 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from bioner.errors import BadInput
-from bioner.formats import (
-    archives,
-    bioc,
-    bioc_xml,
-    brat,
-    conll,
-    delimited,
-    iexml,
-    jats,
-    jsonl,
-    limits,
-    names,
-    one_file,
-    parquet,
-    pubmed,
-    pubtator,
-)
+from bioner.formats import names
+from bioner.formats.annotated import bioc, bioc_xml, brat, conll, iexml, jsonl, one_file, pubtator
 from bioner.formats.detection import UnknownFormat, text_format, xml_format
-from bioner.formats.rows import Columns
-from bioner.formats.streams import HEAD_BYTES, BrokenFile, Meter, decompressed, guarded, whole_text
+from bioner.formats.documents import delimited, jats, parquet, pubmed
+from bioner.formats.documents.own_tables import Columns
+from bioner.io import archives, limits
+from bioner.io.streams import HEAD_BYTES, BrokenFile, Meter, decompressed, guarded, whole_text
 from bioner.schema import Document, Record
 
 _READERS: dict[str, Callable[[IO[bytes]], Iterator[Record]]] = {

@@ -10,11 +10,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.pipeline.engine import Engine, Messages, buckets_for, shard_groups
-from bioner.pipeline.opinions import judged_documents, read_files
-from bioner.scoring.against_gold import Judged
+from bioner.engine.interface import Engine, Messages, buckets_for, shard_groups
+from bioner.scoring.against_gold import ComparedDocument
 from bioner.store.annotation_sets import rows_among
 from bioner.store.layout import DOCUMENTS, Store, shard_file
+from bioner.tasks.fetching import compared_documents, read_files
 from bioner.text.hashing import stable_hash
 
 SAMPLE_DOCUMENTS = 10
@@ -28,7 +28,7 @@ _SAMPLES = "samples"
 class Aggregates:
     # By annotator, then "year", "confidence", "mention" or "concept", then type: the mentions of each value.
     counts: dict[str, dict[str, dict[str, Counter[Any]]]]
-    samples: list[Judged] = field(default_factory=list)
+    samples: list[ComparedDocument] = field(default_factory=list)
 
 
 def aggregate(engine: Engine, store: Store, names: Sequence[str]) -> Aggregates:
@@ -64,7 +64,7 @@ def _count(store: Store, names: Sequence[str], buckets: int, shards: Sequence[st
                     counts[name, kind, row["type"], bucket][row["value"]] += row["count_all"]
         tagged = {doc_id for file in files.values() for doc_id in file.table["doc_id"].unique().to_pylist()}
         chosen = heapq.nsmallest(SAMPLE_DOCUMENTS, tagged, key=_lot)
-        yield _SAMPLES, list(judged_documents(rows_among(documents, chosen), files))
+        yield _SAMPLES, list(compared_documents(rows_among(documents, chosen), files))
     yield from counts.items()
 
 

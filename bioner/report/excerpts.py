@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Gold, Judged
+from bioner.scoring.against_gold import ComparedDocument, Gold
 from bioner.scoring.placing import place_mentions
 
 SAMPLE_CHARACTERS = 2500
@@ -36,16 +36,16 @@ def segments(text: str, mentions: Sequence[Mention]) -> Iterator[Segment]:
 
 
 def errors_in_context(
-    gold: Gold, judged: Mapping[str, Judged], name: str, micro: Mapping[str, Any]
+    gold: Gold, compared: Mapping[str, ComparedDocument], name: str, micro: Mapping[str, Any]
 ) -> dict[str, list[ErrorExample]]:
     """One example of each of an annotator's commonest false and missed strings."""
     wanted = {"False": dict(micro["commonest_false_positives"]), "Missed": dict(micro["commonest_false_negatives"])}
     examples: dict[str, list[ErrorExample]] = {kind: [] for kind in wanted}
     for annotated in gold.corpus.documents:
-        entry = judged.get(annotated.document.doc_id)
-        if not entry or name not in entry.opinions:
+        entry = compared.get(annotated.document.doc_id)
+        if not entry or name not in entry.annotations:
             continue
-        text, (covered, found) = entry.document.text, entry.opinions[name]
+        text, (covered, found) = entry.document.text, entry.annotations[name]
         expected = place_mentions(annotated, text)[0]
         for kind, own, other in (("False", found, expected), ("Missed", expected, found)):
             right = {mention[:4] for mention in other}

@@ -5,10 +5,7 @@ from typing import Any
 
 import jinja2
 
-from bioner.pipeline import opinions
-from bioner.pipeline.engine import Engine
-from bioner.pipeline.evaluate import agreement_among
-from bioner.pipeline.status import store_status
+from bioner.engine.interface import Engine
 from bioner.report import charts
 from bioner.report.aggregates import aggregate, commonest
 from bioner.report.excerpts import errors_in_context, segments
@@ -16,6 +13,9 @@ from bioner.scoring.against_gold import Gold, evaluate_against
 from bioner.scoring.matching import Criterion
 from bioner.store.annotation_sets import AnnotationSet
 from bioner.store.layout import Store
+from bioner.tasks import fetching
+from bioner.tasks.evaluate import agreement_among
+from bioner.tasks.status import store_status
 
 
 def report_page(engine: Engine, store: Store, names: Sequence[str], gold: Gold | None) -> str:
@@ -43,15 +43,15 @@ def report_page(engine: Engine, store: Store, names: Sequence[str], gold: Gold |
 
 
 def _against_gold(engine: Engine, store: Store, names: Sequence[str], gold: Gold) -> dict[str, Any]:
-    judged = opinions.fetch(engine, store, names, gold.doc_ids)
+    compared = fetching.fetch(engine, store, names, gold.doc_ids)
     looked = {
         name
-        for entry in judged.values()
-        for name, opinion in entry.opinions.items()
-        if not set(opinion.entity_types).isdisjoint(gold.entity_types)
+        for entry in compared.values()
+        for name, annotation in entry.annotations.items()
+        if not set(annotation.entity_types).isdisjoint(gold.entity_types)
     }
-    evaluation = evaluate_against(gold, judged, [name for name in names if name in looked] or names, Criterion())
+    evaluation = evaluate_against(gold, compared, [name for name in names if name in looked] or names, Criterion())
     errors = {
-        name: errors_in_context(gold, judged, name, own["micro"]) for name, own in evaluation["annotators"].items()
+        name: errors_in_context(gold, compared, name, own["micro"]) for name, own in evaluation["annotators"].items()
     }
     return evaluation | {"errors": errors}

@@ -16,16 +16,16 @@ from bioner.scoring.results import error_overlap, results_of
 from bioner.scoring.tally import Tally
 
 
-class Opinion(NamedTuple):
+class Annotation(NamedTuple):
     """What one annotator says of one document."""
 
     entity_types: Sequence[str]  # those that it looked for
     mentions: list[Mention]
 
 
-class Judged(NamedTuple):
+class ComparedDocument(NamedTuple):
     document: Document
-    opinions: dict[str, Opinion]
+    annotations: dict[str, Annotation]
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,22 @@ def seen_in(training: Iterable[AnnotatedDocument]) -> set[tuple[str, str]]:
     return {(mention.entity_type, mention.mention.lower()) for annotated in training for mention in annotated.mentions}
 
 
-def tally_against(gold: Gold, judged: Mapping[str, Judged], criterion: Criterion) -> tuple[dict[str, Tally], int]:
-    """Each annotator's tally, and the number of gold spans that have no place in the judged text."""
+def tally_against(
+    gold: Gold, compared: Mapping[str, ComparedDocument], criterion: Criterion
+) -> tuple[dict[str, Tally], int]:
+    """Each annotator's tally, and the number of gold spans that have no place in the compared text."""
     alternatives = {annotated.document.doc_id: annotated for annotated in gold.alternatives.documents}
     tallies: dict[str, Tally] = {}
     unplaced = 0
     for annotated in gold.corpus.documents:
         doc_id = annotated.document.doc_id
-        if doc_id not in judged:
+        if doc_id not in compared:
             continue
-        document, opinions = judged[doc_id]
+        document, annotations = compared[doc_id]
         expected, lost = place_mentions(annotated, document.text)
         unplaced += sum(mention.entity_type in gold.entity_types for mention in lost)
         others = place_mentions(alternatives[doc_id], document.text)[0] if doc_id in alternatives else []
-        for name, (covered, mentions) in opinions.items():
+        for name, (covered, mentions) in annotations.items():
             if entity_types := [entity_type for entity_type in gold.entity_types if entity_type in covered]:
                 found = within_shared_passages(mentions, document, annotated.document.text)
                 if name not in tallies:
@@ -75,20 +77,20 @@ def tally_against(gold: Gold, judged: Mapping[str, Judged], criterion: Criterion
 
 
 def evaluate_against(
-    gold: Gold, judged: Mapping[str, Judged], names: Sequence[str], criterion: Criterion
+    gold: Gold, compared: Mapping[str, ComparedDocument], names: Sequence[str], criterion: Criterion
 ) -> dict[str, Any]:
-    if not judged:
+    if not compared:
         example = gold.doc_ids[0]
         raise BionerError(f"{gold.name}: none of its documents, such as {example}, is in the store; ingest them first")
-    tallies, unplaced = tally_against(gold, judged, criterion)
+    tallies, unplaced = tally_against(gold, compared, criterion)
     if idle := [name for name in names if name not in tallies]:
         raise BionerError(
             f"{gold.name}: {idle[0]} has looked at none of its documents for its types, "
             f"{list(gold.entity_types)}; annotate them first, or map the gold's labels with --label"
         )
     counts = {
-        "documents": len(judged),
-        "gold_documents_missing": len(gold.corpus.documents) - len(judged),
+        "documents": len(compared),
+        "gold_documents_missing": len(gold.corpus.documents) - len(compared),
         "gold_spans_unplaced": unplaced,
         "gold_spans_faulty": len(gold.corpus.faults),
     }
@@ -106,9 +108,9 @@ def evaluation_of(
 def evaluate_tagger(gold: Gold, tagger: Tagger, name: str, match: str = "exact") -> dict[str, Any]:
     """On the gold's own text, which also gives cos98 its weights."""
     documents = [annotated.document for annotated in gold.corpus.documents]
-    judged = {
-        document.doc_id: Judged(document, {name: Opinion(tagger.entity_types, mentions)})
+    compared = {
+        document.doc_id: ComparedDocument(document, {name: Annotation(tagger.entity_types, mentions)})
         for document, mentions in zip(documents, tagger.tag_documents(documents), strict=True)
     }
     frequencies = DocumentFrequencies.of(document.text for document in documents) if match == "cos98" else None
-    return evaluate_against(gold, judged, [name], Criterion(match, frequencies))
+    return evaluate_against(gold, compared, [name], Criterion(match, frequencies))

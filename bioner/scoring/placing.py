@@ -26,7 +26,7 @@ def place_mentions(theirs: AnnotatedDocument, text: str) -> tuple[list[Mention],
 def within_shared_passages(mentions: list[Mention], ours: Document, their_text: str) -> list[Mention]:
     """Leave out the mentions of passages that the other side never saw, such as a translated abstract."""
     aligner = Aligner(their_text, ours.text)
-    for _, _, start, end in ours.passages:
+    for _, _, start, end, _ in ours.passages:
         if not aligner.source_has(start, end):
             mentions = [mention for mention in mentions if not start <= mention.start_char < end]
     return mentions

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Opinion
+from bioner.scoring.against_gold import Annotation
 
 
 class Ballot(NamedTuple):
@@ -24,11 +24,11 @@ class Candidate(NamedTuple):
     support: dict[str, Mention]
 
 
-def ballots_of(text: str, opinions: Mapping[str, Opinion]) -> Iterator[Ballot]:
+def ballots_of(text: str, annotations: Mapping[str, Annotation]) -> Iterator[Ballot]:
     """In the order of names, so that the order in which annotators are given plays no part."""
     votes: dict[str, dict[str, list[Mention]]] = defaultdict(dict)
-    for name in sorted(opinions):
-        entity_types, mentions = opinions[name]
+    for name in sorted(annotations):
+        entity_types, mentions = annotations[name]
         for entity_type in entity_types:
             votes[entity_type][name] = []
         for mention in sorted(mentions, key=lambda found: found[:2]):

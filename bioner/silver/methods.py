@@ -7,7 +7,7 @@ from statistics import mean
 from typing import Any
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Gold, Judged, Opinion, tally_against
+from bioner.scoring.against_gold import Annotation, ComparedDocument, Gold, tally_against
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.scoring.tally import Tally
@@ -25,7 +25,7 @@ class Harmoniser:
     reliability: Reliability | None = None
     frequencies: DocumentFrequencies | None = None
 
-    def merge(self, text: str, opinions: Mapping[str, Opinion]) -> Opinion:
+    def merge(self, text: str, annotations: Mapping[str, Annotation]) -> Annotation:
         method: Reliability | Centroids | PairwiseVoting
         if self.method == "learned":
             assert self.reliability
@@ -35,23 +35,28 @@ class Harmoniser:
         else:
             method = PairwiseVoting(Criterion(self.method, self.frequencies), self.votes)
         mentions: list[Mention] = []
-        for ballot in ballots_of(text, opinions):
+        for ballot in ballots_of(text, annotations):
             mentions += elect(ballot, method.candidates(ballot))
-        entity_types = sorted({entity_type for opinion in opinions.values() for entity_type in opinion.entity_types})
-        return Opinion(entity_types, sorted(mentions, key=lambda mention: mention[:4]))
+        entity_types = sorted(
+            {entity_type for annotation in annotations.values() for entity_type in annotation.entity_types}
+        )
+        return Annotation(entity_types, sorted(mentions, key=lambda mention: mention[:4]))
 
-    def score(self, judged: Mapping[str, Judged], gold: Gold | None) -> float:
+    def score(self, compared: Mapping[str, ComparedDocument], gold: Gold | None) -> float:
         """The merged set's F1 against gold or, as CALBC chose, the annotators' mean F1 against the merged set."""
-        merged = {doc_id: self.merge(document.text, opinions) for doc_id, (document, opinions) in judged.items()}
+        merged = {
+            doc_id: self.merge(document.text, annotations) for doc_id, (document, annotations) in compared.items()
+        }
         if gold:
             silver = {
-                doc_id: Judged(judged[doc_id].document, {"silver": opinion}) for doc_id, opinion in merged.items()
+                doc_id: ComparedDocument(compared[doc_id].document, {"silver": annotation})
+                for doc_id, annotation in merged.items()
             }
             tallies = tally_against(gold, silver, Criterion())[0]
         else:
-            tallies = {name: Tally() for name in {name for entry in judged.values() for name in entry.opinions}}
-            for doc_id, (_, opinions) in judged.items():
-                for name, (entity_types, mentions) in opinions.items():
+            tallies = {name: Tally() for name in {name for entry in compared.values() for name in entry.annotations}}
+            for doc_id, (_, annotations) in compared.items():
+                for name, (entity_types, mentions) in annotations.items():
                     tallies[name].add_document(doc_id, entity_types, mentions, merged[doc_id].mentions, Criterion())
         return mean([tally.micro().f1 for tally in tallies.values()] or [0.0])
 

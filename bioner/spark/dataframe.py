@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as sql
 from pyspark.sql.pandas.types import from_arrow_type
 
-from bioner.annotators.loaded import load_once
 from bioner.annotators.models import pack_model
+from bioner.engine.worker_cache import load_once
 from bioner.errors import BionerError
 from bioner.schema import MENTION_FIELDS
 from bioner.spark.engine import task_resources

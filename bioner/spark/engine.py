@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from bioner.engine.interface import Messages, Resources, Shared, Stage, cannot_see
 from bioner.errors import BionerError, describe_os_error
-from bioner.pipeline.engine import Messages, Resources, Shared, Stage, cannot_see
 from bioner.spark.calls import call_jvm, interrupt_put_off
 from bioner.spark.context import is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, marked

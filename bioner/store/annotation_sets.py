@@ -147,7 +147,8 @@ def coverage_of(covered: Mapping[str, Collection[str]], shard_documents: int) ->
 def annotation_rows(mentions: pa.Table, doc_ids: pa.Array | pa.ChunkedArray) -> pa.Table:
     """From `schema.MENTIONS` to `schema.ANNOTATIONS`."""
     no_voters = pa.ListArray.from_arrays(np.zeros(len(mentions) + 1, np.int32), pa.array([], pa.string()))
-    return pa.table([doc_ids.take(mentions["text_index"]), *mentions.columns[1:], no_voters], schema=ANNOTATIONS)
+    rows = mentions.append_column("doc_id", doc_ids.take(mentions["text_index"])).append_column("voters", no_voters)
+    return rows.select(ANNOTATIONS.names)
 
 
 def rows_among(table: pa.Table, doc_ids: Collection[str]) -> pa.Table:

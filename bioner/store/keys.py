@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.schema import Document
-from bioner.store.rows import opens_run
+from bioner.tables import opens_run
 from bioner.text.hashing import stable_hash
 
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bioner.errors import BionerError, UsageError
-from bioner.store.filesystem import FileSystem
-from bioner.store.places import S3Options, file_system
+from bioner.io.addresses import S3Options, file_system
+from bioner.io.filesystem import FileSystem
 
 T = TypeVar("T")
 R = TypeVar("R")

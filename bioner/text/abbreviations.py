@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
 from bioner.text.spelling import plain_spelling
 
 # What stands in brackets, up to a comma or semicolon: "(HSF)", "[HSF]", "(HSF; n = 12)", "(Ca(2+)-ATPase)".
@@ -28,6 +31,12 @@ class Abbreviation(NamedTuple):
     short_end: int
     long_start: int
     long_end: int
+
+
+def abbreviations_in(texts: pa.Array) -> np.ndarray:
+    """[definitions, 5] the text's index, then the fields of `Abbreviation`."""
+    rows = [(index, *found) for index, text in enumerate(texts.to_pylist()) for found in find_abbreviations(text)]
+    return np.array(rows, np.int64).reshape(-1, 5)
 
 
 def find_abbreviations(text: str) -> Iterator[Abbreviation]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bioner.formats.lexicons import read_lexicon
+from bioner.formats.lexicons.reading import read_lexicon
 from bioner.model.token_types import TypeFeatures, token_types, type_features
 from bioner.model.vocabulary import Vocabulary, vector_form
 from bioner.text.spelling import plain_spelling

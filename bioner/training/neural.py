@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from bioner.annotators.fingerprints import fingerprint_of
 from bioner.annotators.neural import PackedNeural
+from bioner.fingerprints import fingerprint_of
 from bioner.model.devices import find_device
 from bioner.model.neural_model import NeuralModel
 from bioner.model.settings import Head

@@ -11,7 +11,7 @@ from bioner.errors import BionerError
 from bioner.schema import AnnotatedDocument, Document, mentions_within
 from bioner.store.annotation_sets import AnnotationSet
 from bioner.store.layout import DOCUMENTS, Store, shard_file
-from bioner.store.rows import documents_of, mentions_by_document
+from bioner.tables import documents_of, mentions_by_document
 from bioner.text.sentences import sentence_spans
 from bioner.training.recipe import CorpusRecipe, Recipe, SilverRecipe
 from bioner.training.splits import HeldOut, SplitCorpus

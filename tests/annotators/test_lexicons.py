@@ -6,9 +6,9 @@ import pytest
 
 from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
-from bioner.annotators.linker import PackedLinker
 from bioner.errors import BionerError
-from bioner.formats.lexicons import read_lexicon
+from bioner.formats.lexicons.reading import read_lexicon
+from bioner.linking.linker import PackedLinker
 from tests.support.records import save
 
 GENE_ROW = [

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from bioner.errors import BadInput
-from bioner.formats import limits
-from bioner.formats.rows import Columns
+from bioner.formats.documents.own_tables import Columns
+from bioner.io import limits
 from bioner.schema import Rejected
 from tests.support.reading import read
 from tests.support.records import article, jats, pubmed

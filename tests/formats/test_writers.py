@@ -10,7 +10,7 @@ import rdflib
 from bioc import biocjson, biocxml
 from hypothesis import given
 
-from bioner.formats import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
+from bioner.formats.annotated import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
 from bioner.formats.labels import relabelled
 from bioner.schema import AnnotatedDocument, Document, Mention
 from tests.support.reading import read

@@ -152,7 +152,7 @@ def test_an_export_folder_that_executors_cannot_see_is_an_error(do, tmp_path, mo
         shutil.rmtree(tmp_path / "out")
         return list(map(task, items))
 
-    monkeypatch.setattr("bioner.pipeline.engine.SerialEngine.map", on_another_disk)
+    monkeypatch.setattr("bioner.engine.interface.SerialEngine.map", on_another_disk)
     failed = do("export", "--annotator", "theirs", "--format", "jsonl", "--out", tmp_path / "out", status=1)
     assert "out: an executor cannot see this folder" in failed.err
 

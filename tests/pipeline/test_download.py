@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from bioner.pipeline import download
+from bioner.download import pubmed as download
 from tests.support.records import article, pubmed
 from tests.support.stores import assert_holds, run
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from bioner.errors import BionerError
-from bioner.formats import limits
-from bioner.store import shard_writer
+from bioner.ingest import shard_writer
+from bioner.io import limits
 from tests.support.records import article, jats, pubmed, save
 from tests.support.stores import assert_holds, quarantine, run, texts
 

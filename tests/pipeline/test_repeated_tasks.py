@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from bioner.pipeline import opening
-from bioner.pipeline.engine import SerialEngine
-from bioner.store import shard_writer
+from bioner.engine.interface import SerialEngine
+from bioner.ingest import input_files as opening
+from bioner.ingest import shard_writer
 from tests.support.records import article, deletion, pubmed, save
 from tests.support.stores import mentions, texts
 

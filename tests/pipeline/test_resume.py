@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bioner.engine.interface import SerialEngine
 from bioner.errors import BionerError
-from bioner.pipeline import opening, staging
-from bioner.pipeline.engine import SerialEngine
-from bioner.pipeline.writer import reading, writing
-from bioner.store import shard_writer
+from bioner.ingest import input_files as opening
+from bioner.ingest import shard_writer, staging
+from bioner.io.filesystem import LocalFiles
 from bioner.store.annotation_sets import AnnotationSet
-from bioner.store.filesystem import LocalFiles
 from bioner.store.layout import Store
+from bioner.store.writer import reading, writing
 from tests.support.records import article, deletion, pubmed, save
 from tests.support.stores import Capitals, assert_holds, mentions, run, texts
 
@@ -85,7 +85,7 @@ def test_finished_work_is_not_redone(tmp_path, update, monkeypatch):
         return wrapped
 
     done = []
-    monkeypatch.setattr("bioner.pipeline.ingest.stage", once_then_interrupted(staging.stage))
+    monkeypatch.setattr("bioner.ingest.ingest.stage", once_then_interrupted(staging.stage))
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "store", update)
     run(tmp_path / "store", update, annotator=None)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bioner.errors import BionerError
-from bioner.pipeline import planning
-from bioner.store import shard_writer
+from bioner.ingest import ranking as planning
+from bioner.ingest import shard_writer
 from tests.support.records import article, deletion, pubmed, save
 from tests.support.stores import Capitals, assert_holds, quarantine, run, texts
 

@@ -9,7 +9,7 @@ from tests.support.reading import read
 
 
 def as_others_see_it(document, mentions):
-    labels = {start: f"{label}: " for _, label, start, _ in document.passages if label}
+    labels = {start: f"{label}: " for _, label, start, *_ in document.passages if label}
     pieces = [" - " if character == "-" else plain_spelling(character) for character in document.text]
     ends = list(itertools.accumulate(len(labels.get(at, "") + piece) for at, piece in enumerate(pieces)))
     text = "".join(labels.get(at, "") + piece for at, piece in enumerate(pieces))

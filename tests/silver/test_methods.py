@@ -3,7 +3,7 @@ import random
 import pytest
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Opinion
+from bioner.scoring.against_gold import Annotation
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
@@ -15,14 +15,14 @@ FREQUENCIES = DocumentFrequencies.of([TEXT, *["the end of it"] * 8, "no article"
 
 
 def says(*strings, concept_ids=(), types=("disease",)):
-    return Opinion(
+    return Annotation(
         types,
         [Mention(TEXT.index(one), TEXT.index(one) + len(one), one, types[0], None, concept_ids) for one in strings],
     )
 
 
-def merged(harmoniser, *opinions):
-    return harmoniser.merge(TEXT, dict(zip("ABCD", opinions, strict=False))).mentions
+def merged(harmoniser, *annotations):
+    return harmoniser.merge(TEXT, dict(zip("ABCD", annotations, strict=False))).mentions
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_an_annotator_that_did_not_look_abstains(method):
 
 
 def test_concept_ids_are_voted():
-    opinions = [says("failure", concept_ids=ids) for ids in [("D:2",), ("D:1", "D:2"), ()]]
-    assert merged(Harmoniser("exact"), *opinions)[0].concept_ids == ("D:2", "D:1")
+    annotations = [says("failure", concept_ids=ids) for ids in [("D:2",), ("D:1", "D:2"), ()]]
+    assert merged(Harmoniser("exact"), *annotations)[0].concept_ids == ("D:2", "D:1")
 
 
 def simulated(seed, documents=150):
@@ -74,16 +74,16 @@ def simulated(seed, documents=150):
         found = {"strong": {at: chance for at, chance in enumerate(chances) if chance > 0.5}}
         for name in ("weak", "weaker"):
             found[name] = {at: None for at in range(20) if generator.random() < (0.55 if at in truth else 0.1)}
-        opinions = {
-            name: Opinion(["gene"], [Mention(2 * at, 2 * at + 1, "x", "gene", own[at]) for at in own])
+        annotations = {
+            name: Annotation(["gene"], [Mention(2 * at, 2 * at + 1, "x", "gene", own[at]) for at in own])
             for name, own in found.items()
         }
-        corpus.append((truth, opinions))
+        corpus.append((truth, annotations))
     return corpus
 
 
 def fitted(corpus):
-    return Reliability.fit(ballot for _, opinions in corpus for ballot in ballots_of("x " * 20, opinions))
+    return Reliability.fit(ballot for _, annotations in corpus for ballot in ballots_of("x " * 20, annotations))
 
 
 def test_learning_beats_a_majority_and_the_best_annotator():
@@ -91,16 +91,16 @@ def test_learning_beats_a_majority_and_the_best_annotator():
 
     def errors(annotate):
         return sum(
-            len(truth ^ {mention.start_char // 2 for mention in annotate(opinions).mentions})
-            for truth, opinions in corpus
+            len(truth ^ {mention.start_char // 2 for mention in annotate(annotations).mentions})
+            for truth, annotations in corpus
         )
 
     learned = Harmoniser.from_json(Harmoniser("learned", reliability=fitted(corpus)).as_json())
     best, majority = (
-        errors(lambda opinions: opinions["strong"]),
-        errors(lambda opinions: Harmoniser("exact").merge("x " * 20, opinions)),
+        errors(lambda annotations: annotations["strong"]),
+        errors(lambda annotations: Harmoniser("exact").merge("x " * 20, annotations)),
     )
-    assert errors(lambda opinions: learned.merge("x " * 20, opinions)) < best < majority
+    assert errors(lambda annotations: learned.merge("x " * 20, annotations)) < best < majority
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -109,12 +109,12 @@ def test_the_order_of_annotators_plays_no_part(method):
     for _ in range(40):
         words = TEXT.split()
         starts = {name: generator.sample(range(len(words)), 3) for name in "ABCD"}
-        opinions = {
+        annotations = {
             name: says(*(" ".join(words[at : at + generator.randint(1, 3)]) for at in own))
             for name, own in starts.items()
         }
         results = []
-        for order in (opinions, dict(reversed(opinions.items()))):
+        for order in (annotations, dict(reversed(annotations.items()))):
             reliability = Reliability.fit(ballots_of(TEXT, order))
             results.append(
                 Harmoniser(method, reliability=reliability, frequencies=FREQUENCIES).merge(TEXT, order).mentions

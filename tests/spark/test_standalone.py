@@ -14,7 +14,7 @@ from tests.support.servers import wait_until
 from tests.support.stores import mentions, run, texts
 
 FILES, RECORDS = 10, 300
-KEEP_LINKS = "import bioner.store.places; bioner.store.places.absolute = str\n"
+KEEP_LINKS = "import bioner.io.addresses; bioner.io.addresses.absolute = str\n"
 
 
 @pytest.fixture(scope="module")

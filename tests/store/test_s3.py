@@ -16,11 +16,11 @@ from botocore.exceptions import BotoCoreError, ClientError, ResponseStreamingErr
 from moto.server import ThreadedMotoServer
 
 from bioner.errors import BionerError
-from bioner.pipeline.inputs import InputOptions
-from bioner.store import lease
+from bioner.ingest.listing import InputOptions
+from bioner.io import lease
+from bioner.io.addresses import S3Options
+from bioner.io.s3 import S3Files
 from bioner.store.layout import Store, concurrently
-from bioner.store.places import S3Options
-from bioner.store.s3 import S3Files
 from tests.support.commands import command, unavailable
 from tests.support.records import article, deletion, jats, pubmed, save
 from tests.support.servers import free_port, running, wait_until

@@ -12,4 +12,4 @@ def read(content, name="input.xml", **options):
 
 
 def passages(document):
-    return [(kind, label, document.text[start:end]) for kind, label, start, end in document.passages]
+    return [(kind, label, document.text[start:end]) for kind, label, start, end, _ in document.passages]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import duckdb
 
-from bioner.pipeline.annotate import annotate
-from bioner.pipeline.engine import SerialEngine
-from bioner.pipeline.ingest import ingest
-from bioner.pipeline.inputs import InputOptions, list_inputs
-from bioner.pipeline.writer import writing
+from bioner.engine.interface import SerialEngine
+from bioner.ingest.ingest import ingest
+from bioner.ingest.listing import InputOptions, list_inputs
 from bioner.schema import MENTIONS
 from bioner.store.layout import Store
-from bioner.store.rows import table_of
+from bioner.store.writer import writing
+from bioner.tables import table_of
+from bioner.tasks.annotate import annotate
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Capitals:
 
     def annotate(self, texts, passage_starts=None):
         found = [(index, match) for index, text in enumerate(texts) for match in re.finditer(r"\b[A-Z]{2,}\d*\b", text)]
-        return table_of([(index, *match.span(), match[0], "gene", 0.5, []) for index, match in found], MENTIONS)
+        return table_of(
+            [(index, *match.span(), match[0], "gene", 0.5, [], *[None] * 4) for index, match in found], MENTIONS
+        )
 
 
 def engine_with(cores):

@@ -1,0 +1,1 @@
+"""Mirror public data."""

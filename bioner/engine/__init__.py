@@ -1,0 +1,1 @@
+"""What a runner of tasks must do, and the one that runs them in this process."""

@@ -1,0 +1,1 @@
+"""Formats that hold text together with its mentions."""

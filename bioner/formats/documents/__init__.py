@@ -1,0 +1,1 @@
+"""Formats that hold text: PubMed and JATS XML, and users' own tables."""

@@ -1,0 +1,1 @@
+"""Formats that hold names with their concept ids."""

@@ -1,0 +1,1 @@
+"""From input files to a store's documents."""

@@ -1,0 +1,1 @@
+"""Bytes in and out: local and S3 files, locks, compression, archives and XML streams."""

@@ -1,0 +1,1 @@
+"""Give mentions their concept ids."""

@@ -1,1 +1,0 @@
-"""The work of each command on a store, as tasks over shards that an engine runs."""

@@ -1,0 +1,40 @@
+"""Change an annotated text, and keep its mentions on their words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from bioner.formats.annotated import jsonl
+from bioner.schema import AnnotatedDocument, Document, Mention
+
+# A stretch of the text, and what takes its place.
+Edit = tuple[int, int, str]
+
+
+def passage(text: str, mentions: Iterable[Mention] = ()) -> AnnotatedDocument:
+    return AnnotatedDocument(Document.from_passages("", [("paragraph", None, text)]), list(mentions))
+
+
+def edited(annotated: AnnotatedDocument, edits: Iterable[Edit]) -> AnnotatedDocument:
+    """No edit may overlap another, or hold a mention's start or end. One at a mention's end goes after it."""
+    edits, text = sorted(edits, reverse=True), annotated.document.text
+    for start, end, new in edits:
+        text = text[:start] + new + text[end:]
+
+    def moved(offset: int, is_end: bool) -> int:
+        earlier = [edit for edit in edits if edit[1] <= offset and not (is_end and edit[0] == offset)]
+        return offset + sum(len(new) - (end - start) for start, end, new in earlier)
+
+    places = [(moved(old.start_char, False), moved(old.end_char, True), old.entity_type) for old in annotated.mentions]
+    return passage(text, [Mention(start, end, text[start:end], entity_type) for start, end, entity_type in places])
+
+
+def write_passages(passages: Iterable[AnnotatedDocument], out: Path) -> None:
+    """As JSON Lines, numbered after the file."""
+    numbered = (
+        replace(annotated, document=replace(annotated.document, doc_id=f"{out.stem}-{number}"))
+        for number, annotated in enumerate(passages)
+    )
+    with out.open("wb") as file:
+        jsonl.write(numbered, file, Counter())
