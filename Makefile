@@ -15,6 +15,8 @@ install: .venv/.installed
 .venv/.installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+# The tests read exports with bconv. It pins an lxml older than ours, and works with ours.
+	$(BIN)/pip install --quiet --constraint requirements.lock --no-deps bconv
 	touch $@
 
 run: install
