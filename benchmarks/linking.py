@@ -13,7 +13,8 @@ from pathlib import Path
 from benchmarks.tables import percent, print_table
 from bioner import Tagger
 from bioner.formats.corpora import load_corpus
-from bioner.linking.linker import Linker, PackedLinker, best_link, long_forms
+from bioner.linking.packed import NameSearch as Linker
+from bioner.linking.packed import PackedLinker, best_link, long_forms
 from bioner.schema import AnnotatedDocument, Mention
 from bioner.scoring.matching import Criterion
 from bioner.scoring.tally import Tally
