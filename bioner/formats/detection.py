@@ -23,7 +23,7 @@ def xml_format(head: bytes) -> str | None:
     root = root_name(head)
     if root in pubmed.ROOTS and _INLINE_ANNOTATION.search(head):
         return "iexml"
-    for name, roots in (("pubmed", pubmed.ROOTS), ("jats", jats.ROOTS), ("bioc-xml", bioc_xml.ROOTS)):
+    for name, roots in (("pubmed", pubmed.ROOTS), ("jats", jats.ROOTS), ("bioc", bioc_xml.ROOTS)):
         if root in roots:
             return name
     if root.lower() == "html":

@@ -1,8 +1,9 @@
-"""Map the labels and concept ids of public corpora and other systems to bioner's."""
+"""Map the labels of public corpora and other systems to bioner's."""
 
 import re
 from collections.abc import Mapping
 
+from bioner.formats.concept_ids import curies_of, is_understood
 from bioner.schema import Mention
 
 # fmt: off
@@ -15,12 +16,14 @@ _USUAL_LABELS = {
     "gene": ["familyname", "gene", "geneorgeneproduct", "geneprotein", "genes", "prge", "protein"],
     "species": ["livb", "organism", "organismtaxon", "spe", "spec", "species"],
     "cell_line": ["cellline", "clln"],
+    "variant": [
+        "acidchange", "copynumbervariant", "dnaacidchange", "dnaallele", "dnamutation", "mutation", "othermutation",
+        "proteinacidchange", "proteinallele", "proteinmutation", "sequencevariant", "snp", "variant", "variants",
+        "vrnt",
+    ],
 }
 # fmt: on
 _TYPE_OF_LABEL = {label: entity_type for entity_type, labels in _USUAL_LABELS.items() for label in labels}
-_PREFIX_OF_NUMBERS = {"gene": "NCBIGene", "species": "NCBITaxon", "disease": "OMIM"}
-_NO_CONCEPT = frozenset({"", "-", "-1", "None"})
-_CURIE = re.compile(r"[A-Za-z][\w.]*:[\w.:/-]+")
 
 
 def entity_type_of(label: str, labels: Mapping[str, str]) -> str:
@@ -40,21 +43,6 @@ def relabelled(mentions: list[Mention], labels: Mapping[str, str]) -> list[Menti
     return [unique[key] for key in sorted(unique)]
 
 
-def curies_of(raw: str, entity_type: str) -> list[str]:
-    """The ids in a corpus's id field, such as `D001241|D003920` or `3630(Tax:9606)`."""
-    if _CURIE.fullmatch(raw):
-        return [raw]
-    pieces = [piece.strip() for piece in re.split(r"[|,;+]", re.sub(r"\(Tax:\d+\)", "", raw))]
-    if entity_type not in _USUAL_LABELS and not all(map(_CURIE.fullmatch, pieces)):
-        pieces = [raw.strip()]  # the id of a variant, say, has separators of its own
-    return [_curie(piece, entity_type) for piece in pieces if piece not in _NO_CONCEPT]
-
-
-def _curie(identifier: str, entity_type: str) -> str:
-    if re.fullmatch(r"[CD](\d{6}|\d{9})", identifier):
-        return f"MESH:{identifier}"
-    if identifier.startswith("CVCL_"):
-        return identifier.replace("_", ":", 1)
-    if identifier.isdecimal() and entity_type in _PREFIX_OF_NUMBERS:
-        return f"{_PREFIX_OF_NUMBERS[entity_type]}:{identifier}"
-    return identifier
+def count_unknown_ids(mentions: list[Mention]) -> int:
+    """How many of these relabelled mentions have an id that does not say which database it is from."""
+    return sum(not all(map(is_understood, mention.concept_ids)) for mention in mentions)

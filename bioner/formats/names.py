@@ -2,11 +2,11 @@
 
 import re
 
+from bioner.formats.table import FORMATS
+
+_ARCHIVE_SUFFIXES = (".meca", ".tar", ".tgz", ".zip")
+_INPUT_SUFFIXES = frozenset(_ARCHIVE_SUFFIXES).union(*(entry.input_suffixes for entry in FORMATS.values()))
 # fmt: off
-_INPUT_SUFFIXES = frozenset({
-    ".a1", ".ann", ".bioc", ".conll", ".csv", ".iexml", ".iob", ".iob2", ".jsonl", ".ndjson", ".nxml", ".parquet",
-    ".pubtator", ".tar", ".tgz", ".tsv", ".xml", ".zip",
-})
 _OTHER_SUFFIXES = frozenset({
     ".avi", ".bmp", ".conf", ".copyright", ".crc", ".css", ".doc", ".docx", ".dtd", ".eps", ".gif", ".htm", ".html",
     ".jpeg", ".jpg", ".js", ".log", ".md", ".md5", ".mov", ".mp3", ".mp4", ".mpg", ".ods", ".odt", ".part", ".pdf",
@@ -16,24 +16,16 @@ _OTHER_SUFFIXES = frozenset({
 # fmt: on
 _PACKED = re.compile(r"\.(gz|bz2|xz)$", re.I)
 _NOTES = re.compile(r"(readme|licen[cs]e|notice|changelog|md5sums|sha256sums)\b", re.I)
-_NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]{4,6})\.xml", re.I)
+# A copy's name has words or a number round NLM's: "Copy of pubmed26n0002.xml", "pubmed26n0002.xml (1).gz".
+_NLM_FILE = re.compile(r"(?<![a-z])(?:pubmed|medline)([0-9]{2})n([0-9]{4,6})(?![0-9a-z])(.*)", re.I)
+_COPY_MARK = re.compile(r"[\s_.-]*(\([^()]*\)|\[\d+\]|cop(?:y|ia|ie)|kopi[ae]|\d{1,3}(?!\d)|xml|gz|bz2|xz)", re.I)
 _PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
 
 # Joins an archive's path to a member's name.
 MEMBER_MARK = "!/"
 # Written by `download`: the files that make up a whole baseline.
 BASELINE_MANIFEST = "baseline-manifest.json"
-# For each export format, how its files' names end.
-EXPORT_SUFFIXES = {
-    "parquet": "parquet",
-    "iexml": "iexml.xml",
-    "bioc": "bioc.xml",
-    "bioc-json": "bioc.json",
-    "pubtator": "pubtator",
-    "jsonl": "jsonl",
-    "conll": "conll",
-    "rdf": "ttl",
-}
+EXPORT_SUFFIXES = {name: entry.suffix for name, entry in FORMATS.items() if entry.suffix}
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:
@@ -62,8 +54,9 @@ def promises_input(path: str) -> bool:
 
 def nlm_release(path: str) -> tuple[int, int] | None:
     """The year and number of a baseline or update file, such as (2026, 1335) for pubmed26n1335.xml.gz."""
-    found = _NLM_FILE.fullmatch(_unpacked_name(path))
-    return (2000 + int(found[1]), int(found[2])) if found else None
+    found = _NLM_FILE.search(path.rpartition("/")[2])
+    is_whole_file = found and "xml" in found[3].lower() and not _COPY_MARK.sub("", found[3])
+    return (2000 + int(found[1]), int(found[2])) if found and is_whole_file else None
 
 
 def pmc_version(path: str) -> int | None:

@@ -10,24 +10,17 @@ from typing import IO, NamedTuple
 
 from bioner.errors import BadInput
 from bioner.formats import names
-from bioner.formats.annotated import bioc, bioc_xml, brat, conll, iexml, jsonl, one_file, pubtator
+from bioner.formats.annotated import brat
 from bioner.formats.detection import UnknownFormat, text_format, xml_format
-from bioner.formats.documents import delimited, jats, parquet, pubmed
+from bioner.formats.documents import parquet
 from bioner.formats.documents.own_tables import Columns
+from bioner.formats.table import FORMATS, Origin
 from bioner.io import archives, limits
 from bioner.io.streams import HEAD_BYTES, BrokenFile, Meter, decompressed, guarded, whole_text
 from bioner.schema import Document, Record
 
-_READERS: dict[str, Callable[[IO[bytes]], Iterator[Record]]] = {
-    "pubmed": pubmed.read,
-    "jats": jats.read,
-    "iexml": iexml.read,
-    "bioc-xml": bioc_xml.read,
-    "bioc-json": bioc.read,
-    "pubtator": pubtator.read,
-    "conll": conll.read,
-    "one-file": one_file.read,
-}
+# A table whose columns are not the usual ones is known only by its name. Its reader then says what it lacks.
+_TABLE_OF_SUFFIX = {suffix: name for name in ("jsonl", "delimited") for suffix in FORMATS[name].input_suffixes}
 _FORMATS_KNOWN = "PubMed or JATS XML, JSON Lines, CSV, Parquet or an annotated corpus"
 
 
@@ -43,6 +36,12 @@ class Part(NamedTuple):
     source: str
     format: str | None  # None for what is skipped
     records: Iterator[Record]
+
+    @property
+    def origin(self) -> Origin:
+        if self.format == "pubmed" and names.nlm_release(self.source):
+            return Origin.NLM
+        return FORMATS[self.format].origin if self.format in FORMATS else Origin.OWN_TEXT
 
 
 class FileReader:
@@ -108,13 +107,8 @@ class FileReader:
             return "text", _text_file(stream, stem)
         if not head.strip():
             raise UnknownFormat("it is empty; fetch it again or leave it out")
-        found = xml_format(head) or text_format(head, columns)
-        if found in _READERS:
-            return found, _READERS[found](stream)
-        if suffix in (".jsonl", ".ndjson") or found == "jsonl":
-            return "jsonl", jsonl.read(stream, columns)
-        if suffix in (".csv", ".tsv") or found == "delimited":
-            return "delimited", delimited.read(stream, columns)
+        if found := xml_format(head) or text_format(head, columns) or _TABLE_OF_SUFFIX.get(suffix):
+            return found, FORMATS[found].read(stream, columns)
         if b"\0" in head and head.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise BadInput("it is UTF-16 text; save it again as UTF-8")
         remedy = "add --text-files to read it as plain text" if suffix == ".txt" else "fetch it again or leave it out"

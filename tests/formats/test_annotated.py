@@ -97,7 +97,7 @@ def test_a_bad_span_is_reported_with_its_file_and_line(tmp_path, caplog, content
         ("GeneOrGeneProduct", "3630(Tax:9606),7", ("NCBIGene:3630", "NCBIGene:7")),
         ("CellLine", " CVCL_0030", ("CVCL:0030",)),
         ("Disease", "-1", ()),
-        ("SequenceVariant", "c|DEL|13", ("c|DEL|13",)),
+        ("SequenceVariant", "c|DEL|13", ("tmVar:c|DEL|13",)),
     ],
 )
 def test_ids_become_curies(tmp_path, label, raw, curies):
