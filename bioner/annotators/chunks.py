@@ -1,14 +1,16 @@
 """The frame that every annotator shares: texts in chunks of bounded size, tokens, sentences, then a table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.annotators.spans import Spans
 from bioner.schema import MENTIONS
-from bioner.text.sentences import sentence_bounds
+from bioner.text.characters import Texts
+from bioner.text.sentences import PassageStarts, sentence_bounds
 from bioner.text.tokens import Tokens, tokenise
 
 
@@ -20,7 +22,7 @@ class TokenAnnotator(ABC):
     concept_ids = pa.array([[]], pa.list_(pa.string()))
     chunk_characters = 2_000_000
 
-    def annotate(self, texts: Sequence[str], passage_starts: Sequence[Sequence[int]] | None = None) -> pa.Table:
+    def annotate(self, texts: Texts, passage_starts: PassageStarts | None = None) -> pa.Table:
         tables = [MENTIONS.empty_table()]
         for chunk in _chunks(texts, self.chunk_characters):
             tokens = tokenise(texts[chunk])
@@ -39,11 +41,14 @@ class TokenAnnotator(ABC):
         """The mentions among these tokens."""
 
 
-def _chunks(texts: Sequence[str], characters: int) -> Iterator[slice]:
-    start = size = 0
-    for index, text in enumerate(texts):
-        if size and size + len(text) > characters:
-            yield slice(start, index)
-            start, size = index, 0
-        size += len(text) + 1
-    yield slice(start, len(texts))
+def _chunks(texts: Texts, characters: int) -> Iterator[slice]:
+    """Texts in Arrow are cut at the same places as a list of them."""
+    if isinstance(texts, pa.Array | pa.ChunkedArray):
+        lengths = pc.utf8_length(texts.cast(pa.large_string())).fill_null(0).to_numpy()
+    else:
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends, start = (lengths + 1).cumsum(), 0
+    while start < len(ends):
+        end = max(int(ends.searchsorted(ends[start] - lengths[start] + characters, "right")), start + 1)
+        yield slice(start, end)
+        start = end

@@ -1,9 +1,11 @@
 """What a job needs from an annotator, whatever its method."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 import pyarrow as pa
+
+from bioner.text.characters import Texts
+from bioner.text.sentences import PassageStarts
 
 
 class Annotator(Protocol):
@@ -11,8 +13,11 @@ class Annotator(Protocol):
 
     device: str
 
-    def annotate(self, texts: Sequence[str], passage_starts: Sequence[Sequence[int]] | None = None) -> pa.Table:
-        """The mentions of all texts, as `schema.MENTIONS`. No mention crosses the start of a passage."""
+    def annotate(self, texts: Texts, passage_starts: PassageStarts | None = None) -> pa.Table:
+        """The mentions of all texts, as `schema.MENTIONS`. No mention crosses the start of a passage.
+
+        Either argument may be a list or an Arrow array, in which a null counts as empty.
+        """
         ...
 
     def threads(self) -> int:

@@ -1,13 +1,12 @@
 """Rules that look at a whole document after its sentences are tagged. None looks beyond its document."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from bioner.annotators.repeats import Repeats, matching_pairs
 from bioner.annotators.spans import Spans
-from bioner.text.abbreviations import find_abbreviations
+from bioner.text.abbreviations import definitions_in
 from bioner.text.citations import find_citations
 from bioner.text.tokens import Tokens
 
@@ -71,13 +70,8 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats) -> Spans:
 
 
 def _definitions(tokens: Tokens) -> tuple[np.ndarray, ...]:
-    found = [
-        (start, *abbreviation)
-        for start, end in itertools.pairwise(tokens.text_starts.tolist())
-        for abbreviation in find_abbreviations(tokens.text[start:end])
-    ]
-    offsets = np.array(found, np.int64).reshape(-1, 5)
-    starts, ends = offsets[:, [1, 3]] + offsets[:, :1], offsets[:, [2, 4]] + offsets[:, :1]
+    offsets = definitions_in(tokens)
+    starts, ends = offsets[:, [1, 3]], offsets[:, [2, 4]]
     first, last = np.searchsorted(tokens.ends, starts, side="right"), np.searchsorted(tokens.starts, ends) - 1
     return first[:, 0], last[:, 0], first[:, 1], last[:, 1]
 

@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.schema import Document, Mention, mentions_within
 from bioner.text.tokens import Tokens, code_points, tokenise
+
+PassageStarts = Sequence[Sequence[int]] | pa.Array | pa.ChunkedArray
 
 _STOPS = code_points(".?!。")
 _CLOSERS = code_points(")]\"'”’")
@@ -28,7 +32,7 @@ _TYPICAL_OPENINGS = frozenset(
 )
 
 
-def sentence_bounds(tokens: Tokens, passage_starts: Sequence[Sequence[int]] | None = None) -> np.ndarray:
+def sentence_bounds(tokens: Tokens, passage_starts: PassageStarts | None = None) -> np.ndarray:
     """[sentences + 1] the first token of each sentence, then the number of tokens.
 
     Every text, every passage and whatever follows an empty line starts a sentence.
@@ -36,7 +40,10 @@ def sentence_bounds(tokens: Tokens, passage_starts: Sequence[Sequence[int]] | No
     if not len(tokens):
         return np.zeros(1, np.int64)
     forced = [tokens.text_starts, _empty_lines(tokens)]
-    if passage_starts is not None:
+    if isinstance(passage_starts, pa.Array | pa.ChunkedArray):
+        counts = pc.list_value_length(passage_starts).fill_null(0).to_numpy()
+        forced.append(pc.list_flatten(passage_starts).to_numpy() + np.repeat(tokens.text_starts[:-1], counts))
+    elif passage_starts is not None:
         offsets = np.array([start for starts in passage_starts for start in starts], np.int64)
         forced.append(offsets + np.repeat(tokens.text_starts[:-1], [len(starts) for starts in passage_starts]))
     return np.union1d(np.searchsorted(tokens.starts, np.concatenate(forced)), _after_full_stops(tokens))

@@ -5,13 +5,14 @@ and digits: "BRCA1-positive" has the words BRCA1, -, positive and the tokens BRC
 """
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 import regex
+
+from bioner.text.characters import JoinedTexts, Texts, join_texts
 
 # Part of every annotator's fingerprint. Raise it when tokens or sentences change for any text.
 TOKENISER_VERSION = 1
@@ -24,12 +25,9 @@ _PATTERNS = {SPACE: r"[\s\p{Cc}\p{Cf}]+", MARK: r"\p{M}+", DIGIT: r"\p{N}+", LET
 
 
 @dataclass(frozen=True)
-class Tokens:
+class Tokens(JoinedTexts):
     """The tokens of a batch of texts. Offsets index `text`, which is every text followed by a line feed."""
 
-    text: str
-    codes: np.ndarray  # [characters] the code points of `text`
-    text_starts: np.ndarray  # [texts + 1]
     starts: np.ndarray  # [tokens]
     ends: np.ndarray  # [tokens]
     word_index: np.ndarray  # [tokens] the word that each token is part of
@@ -66,9 +64,9 @@ class Tokens:
         return np.searchsorted(self.text_starts, offsets, side="right") - 1
 
 
-def tokenise(texts: Sequence[str]) -> Tokens:
-    text = "\n".join([*texts, ""])
-    codes = code_points(text)
+def tokenise(texts: Texts) -> Tokens:
+    joined = join_texts(texts)
+    codes = joined.codes
     classes = _character_classes().take(codes)
     marks = np.flatnonzero(classes == MARK)
     attached = _give_marks_their_base_class(classes, marks)
@@ -85,8 +83,9 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     too_long = word_ends - word_starts > LONGEST_WORD
     if too_long.any():
         word_index, word_starts, word_ends = _group_words(opens_word | too_long[word_index], starts, ends)
-    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    return Tokens(text, codes, text_starts, starts, ends, word_index, word_starts, word_ends)
+    return Tokens(
+        joined.text, codes, joined.text_starts, joined.table, starts, ends, word_index, word_starts, word_ends
+    )
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given
@@ -92,6 +93,15 @@ def test_batched_is_as_one_at_a_time(tagger):
     together, alone = tagger.tag(TEXTS), [tagger.tag([text])[0] for text in TEXTS]
     assert spans(together) == spans(alone)
     assert confidences(together) == pytest.approx(confidences(alone), abs=1e-4)
+
+
+def test_arrow_is_tagged_as_lists_are(packed):
+    annotator = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], chunk_characters=100))
+    starts = [[0], [0, 14], [], [0]]
+    expected = annotator.annotate(TEXTS, starts)
+    assert not expected.equals(annotator.annotate(TEXTS))
+    texts = pa.chunked_array([TEXTS[:1], [text or None for text in TEXTS[1:]]])
+    assert annotator.annotate(texts, pa.array([own or None for own in starts], pa.list_(pa.int32()))).equals(expected)
 
 
 def test_scripted_is_as_eager(packed, monkeypatch):

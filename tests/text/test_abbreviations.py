@@ -1,7 +1,8 @@
+import pyarrow as pa
 import pytest
 
 from benchmarks.abbreviations import score_on_ab3p
-from bioner.text.abbreviations import find_abbreviations
+from bioner.text.abbreviations import abbreviations_in, find_abbreviations
 
 
 @pytest.mark.parametrize(
@@ -14,11 +15,25 @@ from bioner.text.abbreviations import find_abbreviations
         ),
         ("Levels of TNF (tumour necrosis factor) fell.", [("TNF", "tumour necrosis factor")]),
         ("It rose in patients (p < 0.05) and in rats (n = 3).", []),
+        (
+            "Both α-smooth muscle actin (ASMA) and T cells (TCs) rose.",
+            [("ASMA", "α-smooth muscle actin"), ("TCs", "T cells")],
+        ),
+        ("A calcium pump (Ca(2+)-P, 3 mg) and hepatitis A ( HA ).", [("HA", "hepatitis A")]),
+        ("Given intravenously (iv) in 5 mice given (5 mg), it is active (IA).", []),
         ("A cell grew. Then (ACG) was seen.", []),
     ],
 )
 def test_pairs(text, expected):
     assert [(text[a:b], text[c:d]) for a, b, c, d in find_abbreviations(text)] == expected
+
+
+def test_a_batch_counts_characters_and_keeps_its_texts_apart():
+    texts = ["unread", "😀 nitric oxide (NO)", None, "nitric oxide", "(NO) nitric oxide (", "NO) β cell (BC)"]
+    expected = [[0, 16, 18, 2, 14], [4, 12, 14, 4, 10]]
+    assert abbreviations_in(pa.array(texts)[1:]).tolist() == expected
+    assert abbreviations_in(pa.chunked_array([texts[1:3], texts[3:]], pa.large_string())).tolist() == expected
+    assert abbreviations_in(pa.array([], pa.string())).shape == (0, 5)
 
 
 def test_precision_and_recall_on_ab3p(real_data):

@@ -1,0 +1,258 @@
+"""The compiled search for abbreviations. A stretch of text is its start and end in `codes`; -1 means none."""
+
+import numpy as np
+
+from bioner.text.characters import (
+    IS_ALNUM,
+    IS_ALPHA,
+    IS_DECIMAL,
+    IS_LOWER,
+    IS_SPACE,
+    IS_TITLE,
+    IS_UPPER,
+    LOWER_CASE,
+    PLAIN_INITIAL,
+    TRAITS,
+    CharacterTable,
+    Codes,
+)
+from bioner.text.compiling import IntRows, Ints, compiled, subroutine
+
+_WINDOW, _MOST_IN_BRACKETS, _MOST_IN_INNER_BRACKETS, _LONGEST_SHORT_FORM = 200, 80, 8, 12
+_BLANK, _LINE_FEED, _STOP, _COMMA, _SEMICOLON, _COLON, _QUESTION, _EXCLAMATION = map(ord, " \n.,;:?!")
+_OPEN, _CLOSE, _OPEN_SQUARE, _CLOSE_SQUARE, _PLUS_MINUS, _DOTTED_I = map(ord, "()[]±İ")
+_A, _P, _S, _Z, _CAPITAL_A, _CAPITAL_Z = map(ord, "apszAZ")
+
+_FUNCTION_WORD, _CLAUSE_WORD, _NO_SHORT_FORM = 1, 2, 4
+_WORD_LISTS = {
+    _FUNCTION_WORD: "a an and as at by for from in of on or the to with",
+    _CLAUSE_WORD: "is are was were be been has have had that which than we but",
+    _NO_SHORT_FORM: "i.e. e.g. and or not in n p",
+}
+_LONGEST_LISTED = 5
+# Each listed word as a number whose bytes are its letters, and the list that it is in.
+_WORDS = np.array([int.from_bytes(word.encode()) for words in _WORD_LISTS.values() for word in words.split()])
+_LISTS = np.array([kind for kind, words in _WORD_LISTS.items() for _ in words.split()])
+
+_SIGN, _NUMERAL, _CAPITAL_NUMERAL = 1, 2, 4
+_ASCII_KINDS = np.array(
+    [
+        _SIGN * (sign in "=<>%") + _NUMERAL * (sign in "ivx") + _CAPITAL_NUMERAL * (sign in "IVX")
+        for sign in map(chr, range(128))
+    ]
+)
+
+
+@compiled
+def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, found: IntRows) -> int:
+    """Fills rows of `found` with the text's index, the short form and the long form. Returns how many."""
+    count = text = resume = 0
+    for bracket in range(1, len(codes)):
+        if (codes[bracket] != _OPEN and codes[bracket] != _OPEN_SQUARE) or bracket < resume:
+            continue
+        while text_starts[text + 1] <= bracket:
+            text += 1
+        text_start, text_end = text_starts[text], text_starts[text + 1] - 1
+        if bracket == text_start or not table[codes[bracket - 1], TRAITS] & IS_SPACE:
+            continue
+        start = bracket + (2 if table[codes[bracket + 1], TRAITS] & IS_SPACE else 1)
+        end, closer = _bracketed(codes, table, start, text_end)
+        if end < 0:
+            continue
+        resume, before_end = closer, bracket
+        while before_end > text_start and table[codes[before_end - 1], TRAITS] & IS_SPACE:
+            before_end -= 1
+        before = _clause_start(codes, max(before_end - _WINDOW, text_start), before_end)
+
+        # "heat shock factor (HSF)"
+        short, short_end, long_end = start, end, before_end
+        long = _long_form_start(codes, table, short, short_end, before, before_end)
+        if long < 0:
+            # "HSF (heat shock factor)"
+            short, short_end, long, long_end = before_end, before_end, start, end
+            while short > before and codes[short - 1] != _BLANK:
+                short -= 1
+            cases, has_blank = 0, False
+            for at in range(short + 1, short_end):
+                cases |= table[codes[at], TRAITS] & (IS_LOWER | IS_UPPER | IS_TITLE)
+            for at in range(start, end):
+                has_blank |= codes[at] == _BLANK
+            if cases == IS_LOWER or not has_blank or codes[closer] == _COMMA or codes[closer] == _SEMICOLON:
+                continue
+            if _long_form_start(codes, table, short, short_end, start, end) != start:
+                continue
+        found[count, 0], found[count, 1], found[count, 2] = text, short, short_end
+        found[count, 3], found[count, 4] = long, long_end
+        count += 1
+    return count
+
+
+@subroutine
+def _bracketed(codes: Codes, table: CharacterTable, at: int, text_end: int) -> tuple[int, int]:
+    """The end of what stands in brackets, and the sign that ends it: "(HSF)", "(HSF; n = 12)", "(Ca(2+)-ATPase)"."""
+    for _ in range(_MOST_IN_BRACKETS):
+        if at >= text_end:
+            break
+        code = codes[at]
+        if code == _OPEN:
+            opened, at = at, at + 1
+            while codes[at] != _OPEN and codes[at] != _CLOSE and not table[codes[at], TRAITS] & IS_SPACE:
+                at += 1
+            if codes[at] != _CLOSE or not 1 < at - opened <= _MOST_IN_INNER_BRACKETS + 1:
+                break
+        elif code in (_CLOSE, _OPEN_SQUARE, _CLOSE_SQUARE, _SEMICOLON, _LINE_FEED) or (
+            code == _COMMA and table[codes[at + 1], TRAITS] & IS_SPACE
+        ):
+            break
+        at += 1
+        closer = at + 1 if at < text_end and table[codes[at], TRAITS] & IS_SPACE else at
+        code = codes[closer]
+        if code in (_CLOSE, _CLOSE_SQUARE) or (code in (_COMMA, _SEMICOLON) and codes[closer + 1] == _BLANK):
+            return at, closer
+    return -1, -1
+
+
+@subroutine
+def _clause_start(codes: Codes, start: int, end: int) -> int:
+    """After the last line feed, colon, semicolon or end of a sentence."""
+    for at in range(end - 1, start - 1, -1):
+        code, after = codes[at], at + 1
+        if code == _LINE_FEED:
+            return after
+        if code <= _QUESTION and after < end and codes[after] == _BLANK:
+            if code in (_SEMICOLON, _COLON):
+                return after + 1
+            if code in (_STOP, _QUESTION, _EXCLAMATION):
+                while after < end and codes[after] == _BLANK:
+                    after += 1
+                if after + 1 < end and _CAPITAL_A <= codes[after] <= _CAPITAL_Z and _A <= codes[after + 1] <= _Z:
+                    return after
+    return start
+
+
+@subroutine
+def _long_form_start(codes: Codes, table: CharacterTable, short: int, short_end: int, start: int, end: int) -> int:
+    """Where the words that the short form stands for begin. They reach to `end`."""
+    letters = _letters_of_short_form(codes, table, short, short_end)
+    if not letters:
+        return -1
+    limit, words_left, was_space = start, min(letters + 5, 2 * letters), True
+    for at in range(end - 1, start - 1, -1):
+        if codes[at] == _DOTTED_I:  # its lower case is two characters
+            return -1
+        if words_left >= 0:
+            is_space = table[codes[at], TRAITS] & IS_SPACE != 0
+            words_left -= was_space and not is_space
+            limit, was_space = at + 1 if words_left < 0 else limit, is_space
+    is_plural = letters > 2 and codes[short_end - 1] == _S and table[codes[short_end - 2], TRAITS] & IS_UPPER != 0
+    long = _by_initials(codes, table, short, short_end - is_plural, limit, end)
+    if long < 0 and letters > 1:
+        long = _by_letters(codes, table, short, short_end, limit, end)
+    return long if long >= 0 and _is_plausible(codes, table, short, short_end, letters, long, end) else -1
+
+
+@subroutine
+def _letters_of_short_form(codes: Codes, table: CharacterTable, start: int, end: int) -> int:
+    """How many letters and digits it has; 0 for what is no short form, such as "n=3", "iv", "5 mg", "2b" or "p 0.1"."""
+    if not 0 < end - start <= _LONGEST_SHORT_FORM or not table[codes[start], TRAITS] & IS_ALNUM:
+        return 0
+    letters = blanks = all_traits = 0
+    numeral, digits_end, number_end, lower_case_start = _NUMERAL | _CAPITAL_NUMERAL, start, start, start
+    for at in range(start, end):
+        code = codes[at]
+        traits, kind = table[code, TRAITS], _ASCII_KINDS[min(code, 127)]
+        if kind & _SIGN or code == _PLUS_MINUS:
+            return 0
+        letters += traits & IS_ALNUM != 0
+        blanks += code == _BLANK
+        all_traits |= traits
+        numeral &= kind
+        if traits & IS_DECIMAL:
+            digits_end += at == digits_end
+            if at == number_end or (at == digits_end + 1 and codes[digits_end] == _STOP):
+                number_end = at + 1
+        lower_case_start = lower_case_start if _A <= code <= _Z else at + 1
+    is_amount = digits_end > start and (
+        lower_case_start == digits_end or (number_end < end and codes[number_end] == _BLANK)
+    )
+    is_p_value = end - start > 1 and codes[start] | 32 == _P and codes[start + 1] == _BLANK
+    is_word = not all_traits & IS_UPPER and _lists_of(codes, table, start, end) & _NO_SHORT_FORM != 0
+    return 0 if blanks > 1 or not all_traits & IS_ALPHA or numeral or is_amount or is_p_value or is_word else letters
+
+
+@subroutine
+def _by_initials(codes: Codes, table: CharacterTable, short: int, short_end: int, limit: int, end: int) -> int:
+    """The commonest and surest case: each letter opens a word, and only function words are passed over."""
+    letter, word_end = short_end - 1, end
+    for at in range(end - 1, limit - 1, -1):
+        if not table[codes[at], TRAITS] & IS_ALNUM:
+            word_end = at
+        elif at == limit or not table[codes[at - 1], TRAITS] & IS_ALNUM:
+            while not table[codes[letter], TRAITS] & IS_ALNUM:
+                letter -= 1
+            wanted, initial = table[codes[letter], LOWER_CASE], table[codes[at], LOWER_CASE]
+            is_function_word = _lists_of(codes, table, at, word_end) & _FUNCTION_WORD
+            if wanted in (initial, table[codes[at], PLAIN_INITIAL]):
+                if letter == short:
+                    return -1 if is_function_word else at
+                letter -= 1
+            elif not is_function_word and (initial != _S or word_end > at + 1):
+                break
+    return -1
+
+
+@subroutine
+def _by_letters(codes: Codes, table: CharacterTable, short: int, short_end: int, limit: int, end: int) -> int:
+    """Each letter from the right, anywhere in a word; the first must open one."""
+    letter, word_end = short_end - 1, end
+    for at in range(end - 1, limit - 1, -1):
+        while not table[codes[letter], TRAITS] & IS_ALNUM:
+            letter -= 1
+        if codes[at] == _BLANK:
+            word_end = at
+        elif table[codes[at], LOWER_CASE] == table[codes[letter], LOWER_CASE]:
+            opens_word = at == limit or not table[codes[at - 1], TRAITS] & IS_ALNUM
+            if letter > short:
+                letter -= 1
+            elif opens_word and not _lists_of(codes, table, at, word_end) & _FUNCTION_WORD:
+                return at
+    return -1
+
+
+@subroutine
+def _is_plausible(
+    codes: Codes, table: CharacterTable, short: int, short_end: int, letters: int, start: int, end: int
+) -> bool:
+    """No clause, no copy of the short form, no function word at the end, few words, and balanced brackets."""
+    content_words = depth = square_depth = 0
+    word, ends_well = start, False
+    for at in range(start, end + 1):
+        code = codes[at] if at < end else _BLANK
+        depth += (code == _OPEN) - (code == _CLOSE)
+        square_depth += (code == _OPEN_SQUARE) - (code == _CLOSE_SQUARE)
+        if table[code, TRAITS] & IS_SPACE:
+            if at > word:
+                lists, same = _lists_of(codes, table, word, at), 0
+                while word + same < at and short + same < short_end and codes[word + same] == codes[short + same]:
+                    same += 1
+                if lists & _CLAUSE_WORD or same == at - word == short_end - short:
+                    return False
+                content_words += not lists & _FUNCTION_WORD
+                ends_well = not lists & _FUNCTION_WORD or at - word == 1  # "hepatitis A"
+            word = at + 1
+    return (
+        end - start > short_end - short + 1 and content_words <= letters + 1 and ends_well and not depth | square_depth
+    )
+
+
+@subroutine
+def _lists_of(codes: Codes, table: CharacterTable, start: int, end: int) -> int:
+    """The lists that hold this word in lower case, one bit each."""
+    if end - start > _LONGEST_LISTED:
+        return 0
+    word = lists = 0
+    for at in range(start, end):
+        word = word << 8 | min(table[codes[at], LOWER_CASE] or 255, 255)
+    for index in range(len(_WORDS)):
+        lists |= _LISTS[index] if _WORDS[index] == word else 0
+    return lists

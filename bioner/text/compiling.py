@@ -1,0 +1,106 @@
+"""Compile loops over arrays with Numba, at their first call, and keep the machine code for later processes.
+
+Numba is imported only then, so importing a module of loops costs nothing. A loop allocates nothing: its caller passes
+room for the results. That keeps compiling short. No index is checked, unless NUMBA_BOUNDSCHECK=1 is set.
+
+Numba compiles again when the loop's own file changes, and not when a constant or `subroutine` in another file does.
+"""
+
+import functools
+import os
+import tempfile
+import threading
+import typing
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Array(NamedTuple):
+    """What a loop takes for a parameter. The array must be contiguous."""
+
+    dtype: str
+    axes: int = 1
+    is_read_only: bool = False
+
+
+Ints = Annotated[np.ndarray, Array("int64")]
+IntRows = Annotated[np.ndarray, Array("int64", 2)]
+Bools = Annotated[np.ndarray, Array("bool")]
+Floats = Annotated[np.ndarray, Array("float32")]
+FloatRows = Annotated[np.ndarray, Array("float32", 2)]
+
+# Without `_nrt`, Numba counts no references to arrays, which would cost more than a small subroutine itself.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_unregistered: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+
+
+def compiled(loop: Function) -> Function:
+    """For a loop that Python calls. Its parameters are annotated as `int`, `float`, `bool` or with an `Array`."""
+    machine_code = functools.cache(lambda: _compile(loop))
+
+    @functools.wraps(loop)
+    def call(*arguments: Any) -> Any:
+        return machine_code()(*arguments)
+
+    return cast(Function, call)
+
+
+def subroutine(function: Function) -> Function:
+    """For a function that compiled loops call."""
+    _unregistered.append(function)
+    return function
+
+
+def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
+    import numba
+    from numba.extending import register_jitable
+
+    def numba_type(hint: Any) -> Any:
+        if typing.get_origin(hint) is not Annotated:
+            return numba.from_dtype(np.dtype(hint))
+        array = hint.__metadata__[0]
+        return numba.types.Array(numba.from_dtype(np.dtype(array.dtype)), array.axes, "C", readonly=array.is_read_only)
+
+    hints = typing.get_type_hints(loop, include_extras=True)
+    signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
+    with _lock:
+        while _unregistered:
+            register_jitable(**_OPTIONS)(_unregistered.pop())
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(loop)
+        _enable_caching(dispatcher, numba.config)
+        try:
+            dispatcher.compile(signature)
+        except OSError:  # the disk is full, or another user owns the cached files
+            return numba.njit(signature, nogil=True, **_OPTIONS)(loop)
+        dispatcher.disable_compile()
+    return dispatcher
+
+
+def _enable_caching(dispatcher: Any, config: Any) -> None:
+    """Numba tries NUMBA_CACHE_DIR, the package's folder and the home folder. An executor may have none to write in."""
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        if folder := _private_temporary_folder():
+            chosen, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+            try:
+                dispatcher.enable_caching()
+            finally:
+                config.CACHE_DIR = chosen
+
+
+def _private_temporary_folder() -> Path | None:
+    """The cache holds code, so a folder that anyone else could have written in is not used."""
+    try:
+        folder = Path(tempfile.gettempdir(), f"bioner-compiled-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+    except OSError:
+        return None
+    return folder if status.st_uid == os.getuid() and not status.st_mode & 0o077 else None
