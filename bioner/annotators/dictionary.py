@@ -6,6 +6,7 @@ term, and the automaton is half the size of one over letters.
 
 import itertools
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,9 @@ from bioner.text.tokens import Tokens
 LONGEST_AMBIGUOUS_ACRONYM = 3
 # Such as "12", "A 2" or "mg": what a lexicon lists under these is hardly ever what a text means.
 _TOO_SLIGHT = r"^[^\pL]*(\pL\pL?)?$|^[^\pL]*\pL[^\pL]{0,2}$"
+_HYPHENS = list(map(ord, "-‐‑"))
+# A number, one or two letters, a short word with a capital inside it, or a Greek letter's name.
+_PART_OF_A_NAME = re.compile(r"\w*\d\w*|\w{1,2}|(?=\w+[A-Z])\w{3,4}|alpha|beta|gamma|delta|kappa")
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,9 @@ class DictionaryAnnotator(TokenAnnotator):
         kept = opens_word[start] & opens_word[end] & in_one_sentence & (has_capitals | ~self._is_acronym[entry])
 
         spans = Spans(first, last, self._kinds[entry], np.full(len(entry), np.nan, np.float32), entry + 1)
-        return apply_rules(["abbreviations"], spans.select(kept).without_overlaps(), tokens, sentence_bounds)
+        spans = spans.select(kept)
+        spans = spans.select(~_heads_longer_name(spans, tokens)).without_overlaps()
+        return apply_rules(["abbreviations"], spans, tokens, sentence_bounds)
 
     def _encoded(self, numbers: np.ndarray) -> bytes:
         """Seven bits a byte. Only a term's first byte has the eighth set, so that matches fall on whole terms."""
@@ -92,6 +98,20 @@ class DictionaryAnnotator(TokenAnnotator):
         )
         digits[:, 0] |= 0x80
         return digits.tobytes()
+
+
+def _heads_longer_name(matches: Spans, tokens: Tokens) -> np.ndarray:
+    """Whether a hyphen joins each match to more of a name, as in "SARS-CoV-2" and "glucose-6-phosphate".
+
+    An ordinary word after the hyphen is no part of a name ("aspirin-induced"), nor is another match ("BCR-ABL1").
+    """
+    hyphen, following = (np.minimum(matches.last + step, len(tokens) - 1) for step in (1, 2))
+    is_joined = np.isin(tokens.codes[tokens.starts[hyphen]], _HYPHENS) & ~tokens.spaced[matches.last]
+    is_joined &= (hyphen < following) & ~tokens.spaced[hyphen] & ~np.isin(following, matches.first)
+    word_types, words = tokens.word_types
+    distinct, place = np.unique(word_types[tokens.word_index[following[is_joined]]], return_inverse=True)
+    is_joined[is_joined] = np.array([bool(_PART_OF_A_NAME.fullmatch(words[at])) for at in distinct], bool)[place]
+    return is_joined
 
 
 def _is_usable(lexicon: pa.Table) -> pa.ChunkedArray:

@@ -111,4 +111,5 @@ class FeatureAnnotator(TokenAnnotator):
             emissions = np.pad(scores[batch.token_grid()], [(0, 1), (0, 0), (0, 0), (0, 0)]).transpose(0, 2, 3, 1)
             places, confidence = self._crf(torch.from_numpy(emissions.copy()), torch.from_numpy(batch.lengths))
             found.append(Spans.in_cores(batch, places.numpy(), confidence.numpy()))
-        return apply_rules(self._rules, Spans.joined(found).without_overlaps(), tokens, sentence_bounds)
+        spans = Spans.joined(found).without_overlaps()
+        return apply_rules(self._rules, spans, tokens, sentence_bounds, self.entity_types)

@@ -89,7 +89,7 @@ class NeuralAnnotator(TokenAnnotator):
             found = list(self._tag(*token_types(tokens), windows_of(sentence_bounds)))
         # Two windows of one long sentence may disagree where they meet.
         spans = Spans.joined(found).without_overlaps()
-        return apply_rules(self._rules, spans, tokens, sentence_bounds)
+        return apply_rules(self._rules, spans, tokens, sentence_bounds, self.entity_types)
 
     def _tag(self, type_ids: np.ndarray, types: list[TokenType], windows: Windows) -> Iterator[Spans]:
         reach = slice(windows.starts[0], windows.starts[-1] + windows.lengths[-1])

@@ -4,24 +4,58 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bioner.annotators.consistency import spread_names, without_rivals
 from bioner.annotators.repeats import Repeats, matching_pairs
 from bioner.annotators.spans import Spans
+from bioner.schema import ENTITY_TYPES
 from bioner.text.abbreviations import definitions_in
 from bioner.text.citations import find_citations
+from bioner.text.figure_labels import LABEL_INITIALS, is_figure_label
 from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
 SUPPORT_WITHOUT_LONG_FORM = 0.8
 
 
-def apply_rules(rules: Sequence[str], spans: Spans, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
+def apply_rules(
+    rules: Sequence[str], spans: Spans, tokens: Tokens, sentence_bounds: np.ndarray, entity_types: Sequence[str] = ()
+) -> Spans:
+    """docs/training.md describes the rules. `entity_types` has the name of each of the spans' kinds."""
+    entity_types = entity_types or ENTITY_TYPES
     if "brackets" in rules:
         spans = balanced_brackets(spans, tokens)
-    if "abbreviations" in rules and len(spans.first):
-        spans = abbreviations(spans, tokens, Repeats(tokens, sentence_bounds))
+    if not len(spans.first):
+        return spans
+    repeats = Repeats(tokens, sentence_bounds) if {"abbreviations", "consistency"} & set(rules) else None
+    if "figure-labels" in rules:
+        spans = outside_figure_labels(spans, tokens)
+    if "rivals" in rules:
+        spans = without_rivals(spans, entity_types)
+    if repeats and "consistency" in rules:
+        spans = spread_names(spans, repeats, entity_types)
+    if repeats and "abbreviations" in rules and len(spans.first):
+        spans = abbreviations(spans, tokens, repeats, exclusive="rivals" in rules)
+        if "rivals" in rules:
+            spans = without_rivals(spans, entity_types)
+    if "figure-labels" in rules:
+        # Once more, as "S2" may have been spread from where it is a cell line.
+        spans = outside_figure_labels(spans, tokens)
     if "citations" in rules:
         spans = outside_citations(spans, tokens)
     return spans
+
+
+def outside_figure_labels(spans: Spans, tokens: Tokens) -> Spans:
+    """In "Figure S2" there is no cell line, and in "Table S1A" no variant."""
+    starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
+    # A label opens with a digit, or has one among its first three characters. Few mentions do both that and open so.
+    opening = tokens.codes[np.minimum(starts[:, None] + np.arange(3), ends[:, None] - 1)]
+    is_digit = (opening >= ord("0")) & (opening <= ord("9"))
+    may_be = is_digit[:, 0] | (np.isin(opening[:, 0], list(map(ord, LABEL_INITIALS))) & is_digit.any(axis=1))
+    kept = np.ones(len(starts), bool)
+    for index in np.flatnonzero(may_be).tolist():
+        kept[index] = not is_figure_label(tokens.text, int(starts[index]), int(ends[index]))
+    return spans.select(kept)
 
 
 def outside_citations(spans: Spans, tokens: Tokens) -> Spans:
@@ -39,10 +73,11 @@ def balanced_brackets(spans: Spans, tokens: Tokens) -> Spans:
     return spans.select(depth[spans.last + 1] == depth[spans.first])
 
 
-def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats) -> Spans:
+def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: bool = False) -> Spans:
     """A short form takes its long form's type, ids and confidence: it is right exactly when the long form is.
 
     If no mention reaches the long form's end, the short form loses its type, unless the tagger is sure of it.
+    If `exclusive`, a mention of part of a short form goes too, as does the gene "MPP" in the chemical "MPP+".
     """
     short_first, short_last, long_first, long_last = _definitions(tokens)
     short_keys = repeats.keys(short_first, short_last)
@@ -61,12 +96,19 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats) -> Spans:
 
     span_keys = repeats.keys(spans.first, spans.last)
     has_long_form = np.isin(span_keys, short_keys[definition])
+    if exclusive:
+        has_long_form |= _reach(added, len(tokens))[spans.first] >= spans.last
     is_sure = _support(spans, span_keys, keys) >= SUPPORT_WITHOUT_LONG_FORM
-    reach = np.full(len(tokens), -1)
-    np.maximum.at(reach, spans.first, spans.last)
-    is_sure |= np.isin(span_keys, short_keys[np.maximum.accumulate(reach)[long_last] >= long_last])
+    is_sure |= np.isin(span_keys, short_keys[_reach(spans, len(tokens))[long_last] >= long_last])
     kept = spans.select(~has_long_form & (is_sure | ~np.isin(span_keys, short_keys)))
     return Spans.joined([kept, added]).without_overlaps()
+
+
+def _reach(spans: Spans, tokens: int) -> np.ndarray:
+    """[tokens] the last token of any span that begins there or before."""
+    reach = np.full(tokens, -1)
+    np.maximum.at(reach, spans.first, spans.last)
+    return np.maximum.accumulate(reach)
 
 
 def _definitions(tokens: Tokens) -> tuple[np.ndarray, ...]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from bioner.errors import BionerError
 
-# Format 1 has no setting `gates`; its gates are smooth.
-FORMAT_VERSION = 2
+# Format 1 has no setting `gates`; its gates are smooth. Format 3 has rules and heads that older readers would ignore.
+FORMAT_VERSION = 3
 BUNDLED = Path(__file__).with_name("bundled")
 SETTINGS_FILE = "settings.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -16,8 +16,8 @@ LSTM_CRF, FEATURE_CRF = "lstm-crf", "feature-crf"
 
 
 def find_model(path: Path | None) -> Path:
-    """No path, or the word "bundled" where there is no such folder, means the bundled model."""
-    return BUNDLED if path is None or (path.name == BUNDLED.name and not path.exists()) else path
+    """No path, or the bare word "bundled" where there is no such folder, means the bundled model."""
+    return BUNDLED if path is None or (path == Path(BUNDLED.name) and not path.exists()) else path
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

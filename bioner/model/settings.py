@@ -9,6 +9,8 @@ from bioner.errors import BionerError
 # Each precision, with PyTorch's name for it.
 PRECISIONS = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 Gates = Literal["smooth", "hard"]
+Rule = Literal["brackets", "abbreviations", "citations", "figure-labels", "rivals", "consistency"]
+_INNER = " (inner)"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,16 @@ class Head(NamedTuple):
 
     entity_type: str
     corpus: str | None = None
+
+
+def inner_type(entity_type: str) -> str:
+    """The name of the head that finds this type's mentions inside its longer ones."""
+    return entity_type + _INNER
+
+
+def outer_type(head_type: str) -> str:
+    """The type that users see, for either layer's head."""
+    return head_type.removesuffix(_INNER)
 
 
 def heads_for(heads: Sequence[Head], corpus: str | None) -> list[Head]:

@@ -5,15 +5,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bioner.annotators.consistency import without_rivals
+from bioner.annotators.dictionary import PackedDictionary
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
 from bioner.text.sentences import sentence_bounds
 from bioner.text.tokens import tokenise
+from tests.support.records import save
 
 MARKED = re.compile(r"\{([^:]*):(\d)@([\d.]+)\}")
 
 
-def after_rules(*marked):
+FIRST_RULES = ["brackets", "abbreviations", "citations"]
+ALL_RULES = [*FIRST_RULES, "figure-labels", "rivals", "consistency"]
+TYPES = ("chemical", "disease", "gene", "cell_line", "variant", "drug")
+
+
+def after_rules(*marked, rules=FIRST_RULES):
     """A mention is written {string:type@confidence}."""
     tokens = tokenise([MARKED.sub(r"\1", text) for text in marked])
     whole, rows = "\n".join(marked), []
@@ -22,10 +30,11 @@ def after_rules(*marked):
         first, last = np.searchsorted(tokens.starts, start), np.searchsorted(tokens.ends, start + len(match[1]))
         rows.append((first, last, int(match[2]), float(match[3])))
     spans = apply_rules(
-        ["brackets", "abbreviations", "citations"],
+        rules,
         Spans.unlinked(*map(np.array, zip(*rows, strict=True))),
         tokens,
         sentence_bounds(tokens),
+        TYPES,
     )
     text = tokens.text
     for first, last, kind, confidence, _ in sorted(zip(*spans, strict=True), reverse=True):
@@ -59,6 +68,79 @@ def after_rules(*marked):
 )
 def test_rules(before, after):
     assert after_rules(before) == [after]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "See Figure {S2:3@0.9}.",
+        "(Figs. {S1A:4@0.9}, {S2:3@0.9} and {S10B-D:2@0.7})",
+        "It is in Supplementary Table {S3:2@0.9} and Table {2A:2@0.5}.",
+        "Both {S2:3@0.9} Fig and {S1 Table:2@0.5} show it.",
+        "As in Fig {EV1:2@0.8} and Appendix {A1:2@0.6}.",
+    ],
+)
+def test_labels_of_figures_and_tables_are_no_mentions(text):
+    assert after_rules(text, rules=ALL_RULES) == [MARKED.sub(r"\1", text)]
+    assert after_rules(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("{S2:3@0.9} cells grew (Figure S2).",) * 2,
+        ("In Figure 2, {A549:3@0.9} and {S100A4:2@0.9} are shown.",) * 2,
+        ("Stable {S2:3@0.9} lines.",) * 2,
+        ("{Zorpaline:0@0.9} helps. We gave Zorpaline.", "{Zorpaline:0@0.9} helps. We gave {Zorpaline:0@0.4}."),
+        ("{Zorpaline:0@0.6} helps. We gave Zorpaline.",) * 2,
+        ("{zinc:0@0.9} and {zinc finger 2:2@0.7}, but no zincate.",) * 2,
+        ("{NO:0@0.9} is a gas." + " NO means no." * 8,) * 2,
+        ("{zorp:0@0.9}, {zorp acid:0@0.9}, zorp acid", "{zorp:0@0.9}, {zorp acid:0@0.9}, {zorp acid:0@0.4}"),
+        (
+            "{1-methyl-4-phenylpyridinium:0@0.9} ({MPP:2@1.0}+). {MPP:2@1.0}+ kills.",
+            "{1-methyl-4-phenylpyridinium:0@0.9} ({MPP+:0@0.9}). {MPP+:0@0.9} kills.",
+        ),
+    ],
+)
+def test_a_document_agrees_with_itself(before, after):
+    assert after_rules(before, rules=ALL_RULES) == [after]
+
+
+def test_a_name_spreads_in_its_document_alone():
+    assert after_rules("Zorpaline.", "{Zorpaline:0@0.9}.", "Zorpaline.", rules=ALL_RULES)[::2] == ["Zorpaline."] * 2
+
+
+@pytest.mark.parametrize(
+    ("mentions", "left"),
+    [
+        ([(0, 2, "gene", 0.9), (0, 2, "variant", 0.5)], ["variant"]),
+        ([(0, 0, "gene", 0.6), (0, 0, "chemical", 0.7), (0, 0, "disease", 0.5)], ["chemical"]),
+        ([(0, 0, "chemical", 0.9), (0, 0, "drug", 0.5)], ["chemical", "drug"]),
+        ([(0, 0, "gene", 0.9), (1, 3, "variant", 0.5)], ["gene", "variant"]),
+    ],
+)
+def test_one_span_has_one_built_in_type(mentions, left):
+    first, last, names, confidence = zip(*mentions, strict=True)
+    spans = Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
+    assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Hamsters got SARS-CoV-2, not SARS.", ["SARS"]),
+        ("glucose-6-phosphate and glucose-free", ["glucose"]),
+        ("Aspirin-Induced, ASPIRIN-INDUCED or aspirin - 5 mg", ["Aspirin", "ASPIRIN", "aspirin"]),
+        ("RANKL-ABL1 and aspirin-", ["RANKL", "ABL1", "aspirin"]),
+    ],
+)
+def test_the_dictionary_does_not_match_the_head_of_a_hyphenated_name(tmp_path, text, found):
+    lexicon = save(
+        tmp_path / "names.tsv", "".join(f"{name}\tX:1\n" for name in ("SARS", "glucose", "aspirin", "RANKL"))
+    )
+    other = save(tmp_path / "more.tsv", "ABL1\tX:3\n")
+    annotator = PackedDictionary.read([("chemical", lexicon), ("gene", other)]).load()
+    assert annotator.annotate([text])["mention"].to_pylist() == found
 
 
 def test_a_definition_holds_for_its_document_alone():
