@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from bioner.annotators.inner_layer import with_layers_merged
 from bioner.annotators.interface import PackedAnnotator
 from bioner.model.folder import FEATURE_CRF, find_model, read_settings
 
 
 def pack_model(folder: Path | None, corpus: str | None = None, precision: str = "auto") -> PackedAnnotator:
     """The model in `folder`, or else the bundled one, with its default heads or those of `corpus`."""
-    folder = find_model(folder)
+    return with_layers_merged(_packed(find_model(folder), corpus, precision))
+
+
+def _packed(folder: Path, corpus: str | None, precision: str) -> PackedAnnotator:
     if read_settings(folder).get("method") == FEATURE_CRF:
         from bioner.annotators.feature_crf import PackedFeatureCRF
 

@@ -18,10 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.settings_files import load_settings
-    from bioner.training.recipe import Recipe
+    from bioner.training.recipe import read_recipe
 
-    recipe = load_settings(arguments.recipe, Recipe)
+    recipe = read_recipe(arguments.recipe)
 
     from bioner.training.run import train
 

@@ -65,6 +65,7 @@ class NeuralModel:
         chosen = {name: self.weights[name][index] for name in HEAD_WEIGHTS}
         return replace(self, heads=tuple(heads), weights=self.weights | chosen)
 
-    def at_temperature(self, temperature: float) -> "NeuralModel":
-        """Divide every score. The best path stays the same; above 1, confidences fall."""
-        return replace(self, weights=self.weights | {name: self.weights[name] / temperature for name in HEAD_WEIGHTS})
+    def at_temperature(self, temperature: float, but_for: Sequence[Head] = ()) -> "NeuralModel":
+        """Divide the heads' scores. The best path stays the same; above 1, confidences fall."""
+        divisors = Tensor([1.0 if head in but_for else temperature for head in self.heads]).view(-1, 1, 1)
+        return replace(self, weights=self.weights | {name: self.weights[name] / divisors for name in HEAD_WEIGHTS})

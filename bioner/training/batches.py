@@ -33,16 +33,16 @@ class Batches:
     def assemble(self, sentences: np.ndarray, random: np.random.Generator) -> Batch:
         examples = self._examples
         lengths = examples.lengths[sentences]
-        time = np.arange(lengths.max() + 1)[:, None]
-        grid = examples.starts[sentences] + np.minimum(time, lengths - 1)  # [time + 1, sentences]
-        types, ids = np.unique(examples.type_ids[grid[:-1]], return_inverse=True)
-        tags = (examples.tags[grid] * (time < lengths)[:, :, None]).transpose(0, 2, 1)[:, examples.type_of_head]
+        time = np.arange(lengths.max())[:, None]
+        grid = examples.starts[sentences] + np.minimum(time, lengths - 1)  # [time, sentences]
+        types, ids = np.unique(examples.type_ids[grid], return_inverse=True)
+        tags = examples.tags[grid][:, :, examples.type_of_head].transpose(0, 2, 1)
         features, answers = self._features.select(types), np.zeros((0, 0), np.float32)
         if self._task:
             side_features, answers = self._task.draw(self._batch_tokens // _TOKENS_PER_SIDE_WORD + 1, random)
             features = _joined([features, side_features])
         teaches = examples.teaches[sentences].T.astype(np.float32)
-        return Batch(features, ids.reshape(grid[:-1].shape), lengths, tags.astype(np.int64), teaches, answers)
+        return Batch(features, ids.reshape(grid.shape), lengths, tags, teaches, answers)
 
 
 def _joined(parts: Sequence[TypeFeatures]) -> TypeFeatures:

@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bioner.annotators.spans import Spans
 from bioner.model.crf import TAGS
-from bioner.model.settings import Head
+from bioner.model.settings import Head, outer_type
 from bioner.model.token_types import TokenType, token_types
 from bioner.model.windows import LONGEST_WINDOW
 from bioner.schema import AnnotatedDocument
 from bioner.text.sentences import sentence_bounds
 from bioner.text.tokens import Tokens, tokenise
+from bioner.training.crf_gradients import UNKNOWN_TAG
 from bioner.training.splits import SplitCorpus
 
 log = logging.getLogger(__name__)
@@ -25,9 +27,13 @@ _DOCUMENTS_AT_ONCE = 5000
 class TaggedTokens:
     tokens: Tokens
     bounds: np.ndarray  # [sentences + 1] no mention crosses these
-    tags: np.ndarray  # [tokens, entity types] places in TAGS
-    usable: np.ndarray  # [sentences, entity types] False where a mention is doubtful or ends inside a token
-    unreachable: int
+    tags: np.ndarray  # [tokens, entity types] places in TAGS, or UNKNOWN_TAG
+    unreachable: int  # how many mentions begin or end inside a token
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """[sentences, entity types] whether every tag is known, for learners that need that."""
+        return np.logical_and.reduceat(self.tags != UNKNOWN_TAG, self.bounds[:-1])
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,10 @@ def build_examples(corpora: Sequence[SplitCorpus], heads: Sequence[Head]) -> Exa
             unreachable += tagged.unreachable
             local_ids, local_types = token_types(tagged.tokens)
             renumbered = np.array([numbering.setdefault(found, len(numbering)) for found in local_types], np.int32)
-            teaches = tagged.usable[:, type_of_head] & trained
-            has_mentions = np.logical_or.reduceat(tagged.tags.any(axis=1), tagged.bounds[:-1])
+            teaches = np.tile(trained, (len(tagged.bounds) - 1, 1))
+            has_mentions = np.logical_or.reduceat((tagged.tags > 0).any(axis=1), tagged.bounds[:-1])
             weights = corpus.recipe.weight * np.where(has_mentions, 1, corpus.recipe.weight_without_mentions)
-            columns.append(
-                (renumbered[local_ids], tagged.tags, np.diff(tagged.bounds), teaches, weights * teaches.any(axis=1))
-            )
+            columns.append((renumbered[local_ids], tagged.tags, np.diff(tagged.bounds), teaches, weights))
         if unreachable:
             log.info("%s: %s mentions begin or end inside a token", corpus.recipe.name, unreachable)
     type_ids, tags, lengths, teaches, weights = map(np.concatenate, zip(*columns, strict=True))
@@ -74,18 +78,22 @@ def build_examples(corpora: Sequence[SplitCorpus], heads: Sequence[Head]) -> Exa
 def tag_tokens(
     documents: Sequence[AnnotatedDocument], entity_types: Sequence[str], min_confidence: float = 0.0
 ) -> TaggedTokens:
-    """Of nested mentions of one type, the outer one is kept."""
+    """Of nested mentions of one type, that type's tags have the outer one, and its `inner_type`'s the next."""
     tokens = tokenise([annotated.document.text for annotated in documents])
+    columns = {
+        name: [at for at, own in enumerate(entity_types) if outer_type(own) == name]
+        for name in map(outer_type, entity_types)
+    }
     rows = [
         (
-            shift + start,
-            shift + end,
-            entity_types.index(entity_type),
-            confidence is not None and confidence < min_confidence,
+            shift + found.start_char,
+            shift + found.end_char,
+            column,
+            found.confidence is not None and found.confidence < min_confidence,
         )
         for shift, annotated in zip(tokens.text_starts.tolist(), documents, strict=False)
-        for start, end, _, entity_type, confidence, *_ in annotated.mentions
-        if entity_type in entity_types
+        for found in annotated.mentions
+        for column in columns.get(found.entity_type, ())
     ]
     starts, ends, kinds, doubtful = np.array(rows, np.int64).reshape(-1, 4).T
     first, last = np.searchsorted(tokens.ends, starts, side="right"), np.searchsorted(tokens.starts, ends) - 1
@@ -93,7 +101,10 @@ def tag_tokens(
     found = Spans.unlinked(first, last, kinds, doubtful.astype(np.float32)).select(on_tokens)
     unreachable = (tokens.starts[found.first] < starts[on_tokens]) | (tokens.ends[found.last] > ends[on_tokens])
 
-    tags = _iobes(found.without_overlaps(), len(tokens), len(entity_types))
+    is_doubtful = unreachable | (found.confidence > 0)
+    is_inner = np.array([outer_type(name) != name for name in entity_types])
+    tags = _iobes(_layers(found.select(~is_doubtful), is_inner), len(tokens), len(entity_types))
+    tags[(tags == TAGS.index("O")) & _covered(found.select(is_doubtful), *tags.shape)] = UNKNOWN_TAG
     continues = np.append(np.isin(tags, [TAGS.index("I"), TAGS.index("E")]).any(axis=1), False)
     bounds = sentence_bounds(tokens, [annotated.document.passage_starts for annotated in documents])
     cuts = [
@@ -102,17 +113,26 @@ def tag_tokens(
     bounds = np.unique(np.concatenate([bounds, *cuts]))
     bounds = bounds[~continues[bounds]]
 
-    usable = np.ones((len(bounds) - 1, len(entity_types)), bool)
-    spoilt = found.select(unreachable | (found.confidence > 0))
-    usable[np.searchsorted(bounds, spoilt.first, side="right") - 1, spoilt.kind] = False
-    return TaggedTokens(tokens, bounds, tags, usable, int(unreachable.sum()))
+    return TaggedTokens(tokens, bounds, tags, int(unreachable.sum()))
+
+
+def _layers(spans: Spans, is_inner: np.ndarray) -> Spans:
+    """The outermost spans of each kind. For a kind that `is_inner`, the outermost of those that remain."""
+    numbered = spans._replace(concepts=np.arange(len(spans.first)))
+    is_outermost = np.isin(numbered.concepts, numbered.without_overlaps().concepts)
+    return spans.select(is_outermost != is_inner[spans.kind]).without_overlaps()
+
+
+def _covered(spans: Spans, tokens: int, entity_types: int) -> np.ndarray:
+    """[tokens, entity types] whether the token lies in a span of that type."""
+    depth = np.zeros((tokens + 1, entity_types), np.int8)
+    np.add.at(depth, (spans.first, spans.kind), 1)
+    np.subtract.at(depth, (spans.last + 1, spans.kind), 1)
+    return np.cumsum(depth, axis=0, dtype=np.int8)[:-1] > 0
 
 
 def _iobes(spans: Spans, tokens: int, entity_types: int) -> np.ndarray:
-    depth = np.zeros((tokens + 1, entity_types), np.int8)
-    depth[spans.first, spans.kind] += 1
-    depth[spans.last + 1, spans.kind] -= 1
-    tags = np.cumsum(depth, axis=0, dtype=np.int8)[:-1] * np.int8(TAGS.index("I"))
+    tags = _covered(spans, tokens, entity_types) * np.int8(TAGS.index("I"))
     tags[spans.first, spans.kind] = TAGS.index("B")
     tags[spans.last, spans.kind] = np.where(spans.first == spans.last, TAGS.index("S"), TAGS.index("E"))
     return tags

@@ -51,7 +51,9 @@ def train_feature_crf(recipe: Recipe, corpora: Sequence[SplitCorpus], heads: Seq
                 _add_sentences(trainer, corpus, head.entity_type, vocabulary, clusters)
         fitted.append(_fit(trainer))
     features, weights, transitions = map(list, zip(*fitted, strict=True))
-    PackedFeatureCRF(tuple(heads), recipe.rules, words, clusters, features, weights, np.stack(transitions)).write(out)
+    PackedFeatureCRF(tuple(heads), recipe.rules or (), words, clusters, features, weights, np.stack(transitions)).write(
+        out
+    )
     return f"A feature CRF for each head, trained by CRFsuite with up to {recipe.training.epochs} rounds of L-BFGS."
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from bioner.annotators.inner_layer import with_layers_merged
 from bioner.annotators.neural import PackedNeural
 from bioner.fingerprints import fingerprint_of
 from bioner.model.devices import find_device
@@ -23,7 +24,7 @@ from bioner.training.lexicon_task import QUESTIONS, build_lexicon_task
 from bioner.training.loop import Trainer
 from bioner.training.recipe import Recipe
 from bioner.training.splits import SplitCorpus
-from bioner.training.starting_point import starting_model
+from bioner.training.starting_point import starting_point
 
 log = logging.getLogger(__name__)
 
@@ -37,13 +38,14 @@ def train_neural(recipe: Recipe, corpora: Sequence[SplitCorpus], heads: Sequence
     torch.manual_seed(recipe.training.seed)
     # Saturated gates breed denormal numbers, on which a CPU is many times slower.
     torch.set_flush_denormal(True)
-    model = starting_model(recipe, heads)
-    vocabulary, examples = Vocabulary(model.words), build_examples(corpora, heads)
+    start = starting_point(recipe, heads)
+    model = start.model
+    vocabulary, examples = Vocabulary(model.words), build_examples(corpora, model.heads)
     log.info("an epoch has about %s tokens", f"{examples.weights @ examples.lengths:,.0f}")
     task = build_lexicon_task(recipe.lexicon, vocabulary) if recipe.lexicon else None
-    learner = Learner(model, recipe.training, QUESTIONS * len(recipe.lexicon)).to(find_device(device))
+    learner = Learner(model, recipe.training, QUESTIONS * len(recipe.lexicon), start.free).to(find_device(device))
     data = (column.tobytes() for column in (examples.type_ids, examples.tags, examples.weights))
-    identity = fingerprint_of(recipe.training, model.settings, heads, len(model.words), *data)
+    identity = fingerprint_of(recipe.training, model.settings, model.heads, len(model.words), *data)
     batches = Batches(examples, vocabulary, task, recipe.training.batch_tokens)
     dev = dev_corpora(corpora)
 
@@ -53,8 +55,8 @@ def train_neural(recipe: Recipe, corpora: Sequence[SplitCorpus], heads: Sequence
 
     progress = Trainer(learner, batches, out / CHECKPOINT_FILE, identity).fit(dev_f1)
     model = replace(model, weights=progress.best_weights)
-    temperature = recipe.training.temperature or _best_temperature(model, dev, device)
-    model.at_temperature(temperature).write(out)
+    temperature = recipe.training.temperature or _best_temperature(model, start.kept, dev, device)
+    model.at_temperature(temperature, start.kept).write(out)
     rows = [
         f"{epoch},{loss:.5f},{'' if f1 is None else f'{f1:.4f}'},{seconds:.0f}\n"
         for epoch, loss, f1, seconds in progress.curve
@@ -62,21 +64,23 @@ def train_neural(recipe: Recipe, corpora: Sequence[SplitCorpus], heads: Sequence
     (out / CURVE_FILE).write_text("".join(["epoch,loss_per_token,dev_f1,seconds\n", *rows]))
     (out / CHECKPOINT_FILE).unlink()
     torch.set_flush_denormal(False)
+    kept_types = ", ".join(head.entity_type for head in start.kept if not head.corpus)
     return (
         f"An LSTM-CRF with {model.settings.word_units} units each way and vectors for {len(model.words):,} words. "
         f"The weights are those of epoch {progress.best_epoch} of {len(progress.curve)}, "
         f"with seed {recipe.training.seed}; scores are divided by {temperature} to calibrate the confidences."
+        + f" It keeps these types of the model that it started from, unchanged: {kept_types}." * bool(kept_types)
+        + f" Document-level rules: {', '.join(model.rules)}." * bool(model.rules and recipe.rules is None)
     )
 
 
 def _dev_tallies(model: NeuralModel, dev: Sequence[SplitCorpus], device: str) -> list[Tally]:
-    return tally_on(dev, "dev", lambda owner: PackedNeural.of(model, owner), device)
+    return tally_on(dev, "dev", lambda owner: with_layers_merged(PackedNeural.of(model, owner)), device)
 
 
-def _best_temperature(model: NeuralModel, dev: Sequence[SplitCorpus], device: str) -> float:
+def _best_temperature(model: NeuralModel, kept: Sequence[Head], dev: Sequence[SplitCorpus], device: str) -> float:
     def error(temperature: float) -> float:
-        return sum(
-            tally.calibration_error() or 0.0 for tally in _dev_tallies(model.at_temperature(temperature), dev, device)
-        )
+        tallies = _dev_tallies(model.at_temperature(temperature, kept), dev, device)
+        return sum(tally.calibration_error() or 0.0 for tally in tallies)
 
     return min(_TEMPERATURES, key=error)

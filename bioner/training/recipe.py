@@ -1,10 +1,12 @@
 """A recipe: the TOML file that says what `bioner train` trains, on what, and how. docs/training.md lists its keys."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from bioner.model.settings import Gates, NetworkSettings
+from bioner.model.folder import BUNDLED
+from bioner.model.settings import Gates, NetworkSettings, Rule
+from bioner.settings_files import load_settings
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class CorpusRecipe:
     heads: Literal["default", "own", "both"] = "default"
     weight: float = 1.0
     weight_without_mentions: float = 1.0
+    min_confidence: float = 0.0
     credit: str = ""
     licence: str = ""
 
@@ -52,6 +55,7 @@ class LexiconRecipe:
 class ReshapeRecipe:
     word_units: int | None = None
     gates: Gates | None = None
+    vectors: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class TrainingSettings:
     vector_dropout: float = 0.1
     word_dropout: float = 0.04
     lexicon_weight: float = 0.3
+    precision: Literal["fp32", "bf16"] = "fp32"
     train_on_dev: bool = False
     temperature: float | None = None
     seed: int = 1
@@ -97,7 +102,10 @@ class Recipe:
     start_from: Path | None = None
     reshape: ReshapeRecipe | None = None
     held_out_ids: Path | None = None
-    rules: tuple[Literal["brackets", "abbreviations", "citations"], ...] = ()
+    # None stands for the rules of `start_from`, or for none at all.
+    rules: tuple[Rule, ...] | None = None
+    keep_types: bool = True
+    inner_mentions: bool = True
     network: NetworkSettings = field(default_factory=NetworkSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
 
@@ -111,3 +119,9 @@ class Recipe:
             raise ValueError("[reshape] changes the model of start_from; for a new model, use [network]")
         if not (self.vectors or self.start_from):
             raise ValueError('give either vectors (see `bioner embed`) or start_from (a model folder, or "bundled")')
+
+
+def read_recipe(path: Path) -> Recipe:
+    """Its paths are relative to it, but for `start_from = "bundled"`."""
+    recipe, beside_it = load_settings(path, Recipe), path.parent / BUNDLED.name
+    return replace(recipe, start_from=BUNDLED) if recipe.start_from == beside_it and not beside_it.exists() else recipe

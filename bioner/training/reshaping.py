@@ -1,14 +1,16 @@
-"""Give a trained model other gates or a narrower word LSTM, as the start of further training."""
+"""Give a trained model other word vectors, other gates or a narrower word LSTM, as the start of further training."""
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from bioner.errors import BionerError
-from bioner.model.neural_model import NeuralModel
+from bioner.model.neural_model import VECTORS, NeuralModel
 from bioner.training.recipe import ReshapeRecipe
 
 _LSTM = "sentences.lstm."
+_READS_VECTORS = "mixer.expand.weight"
 
 
 def reshaped(model: NeuralModel, reshape: ReshapeRecipe) -> NeuralModel:
@@ -30,3 +32,23 @@ def reshaped(model: NeuralModel, reshape: ReshapeRecipe) -> NeuralModel:
     }
     settings = replace(model.settings, word_units=units, gates=reshape.gates or model.settings.gates)
     return replace(model, settings=settings, weights=model.weights | narrowed)
+
+
+def with_vectors(model: NeuralModel, words: list[str], vectors: np.ndarray) -> NeuralModel:
+    """Swap the word vectors, and change the layer that reads them so that it computes nearly what it did.
+
+    Least squares over the shared words gives the linear map from the new vectors to the old ones.
+    """
+    old_rows = {word: row for row, word in enumerate(model.words, start=1)}
+    shared = np.array([(row, old_rows[word]) for row, word in enumerate(words, start=1) if word in old_rows])
+    if len(shared) < 10 * vectors.shape[1]:
+        raise BionerError("reshape.vectors shares too few words with the model to start from; train on more text")
+    # Common words, which come first, count for more.
+    weights = (shared[:, :1] + 1000.0) ** -0.5
+    old = model.weights[VECTORS].numpy()
+    mapping = np.linalg.lstsq(vectors[shared[:, 0]] * weights, old[shared[:, 1]] * weights)[0]  # [new, old]
+    layer = model.weights[_READS_VECTORS].float()
+    layer = torch.cat([layer[:, : old.shape[1]] @ torch.from_numpy(mapping.T).float(), layer[:, old.shape[1] :]], dim=1)
+    return replace(
+        model, words=words, weights=model.weights | {VECTORS: torch.from_numpy(vectors), _READS_VECTORS: layer}
+    )

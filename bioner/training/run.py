@@ -10,7 +10,7 @@ from bioner.training.checks import tally_on
 from bioner.training.model_card import model_card
 from bioner.training.recipe import Recipe
 from bioner.training.silver_corpus import load_silver
-from bioner.training.splits import load_splits
+from bioner.training.splits import load_splits, nested_types
 
 
 def train(recipe: Recipe, out: Path, device: str = "cpu", part: str = "test") -> dict[str, Tally]:
@@ -20,6 +20,8 @@ def train(recipe: Recipe, out: Path, device: str = "cpu", part: str = "test") ->
     corpora, held_out = load_splits(recipe)
     corpora += [load_silver(silver, recipe, held_out) for silver in recipe.silver]
     trained = [corpus for corpus in corpora if corpus.train]
+    for corpus in trained:
+        corpus.nested_types = nested_types(corpus.train) if recipe.inner_mentions else ()
     heads = list(dict.fromkeys(head for corpus in trained for head in corpus.heads))
     if not heads:
         raise BionerError("no corpus of the recipe has training documents; give one its train files")

@@ -3,13 +3,14 @@
 import logging
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from bioner.errors import BionerError
 from bioner.formats.corpora import load_corpus
 from bioner.formats.id_lists import read_ids
-from bioner.model.settings import Head
+from bioner.model.settings import Head, inner_type
 from bioner.schema import AnnotatedDocument
 from bioner.training.recipe import CorpusRecipe, Recipe
 
@@ -19,6 +20,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _SENTENCE_END = re.compile(r"[.?!]\s+|\n")
 # Shorter sentences, such as "Results are shown in Table 1", recur by chance.
 _SHORTEST_TELLING_SENTENCE = 50
+# A few inner mentions among many are slips of the annotators, and too few to learn from.
+_LEAST_NESTED_SHARE = 0.01
 
 
 @dataclass
@@ -30,14 +33,17 @@ class SplitCorpus:
     test: list[AnnotatedDocument] = field(default_factory=list)
     faults: int = 0
     removed: int = 0
-    # Mentions below this are doubtful: their sentence teaches nothing about their type.
+    # Mentions below this are doubtful: their tokens teach nothing about their type.
     min_confidence: float = 0.0
+    # The types whose mentions nest here. Each trains a second head, for the inner mentions.
+    nested_types: tuple[str, ...] = ()
 
     @property
     def heads(self) -> list[Head]:
         choice = self.recipe.heads
         owners = [None] * (choice != "own") + [self.recipe.name] * (choice != "default")
-        return [Head(entity_type, owner) for owner in owners for entity_type in self.entity_types]
+        layers = (*self.entity_types, *map(inner_type, self.nested_types))
+        return [Head(entity_type, owner) for owner in owners for entity_type in layers]
 
     @property
     def scoring_heads(self) -> str | None:
@@ -112,7 +118,21 @@ def load_split(recipe: CorpusRecipe) -> SplitCorpus:
             test or train[dev_size : dev_size + test_size],
             train[dev_size + test_size :],
         )
-    return SplitCorpus(recipe, entity_types, train, dev, test, faults=sum(len(part.faults) for part in parts))
+    faults = sum(len(part.faults) for part in parts)
+    return SplitCorpus(recipe, entity_types, train, dev, test, faults, min_confidence=recipe.min_confidence)
+
+
+def nested_types(documents: Iterable[AnnotatedDocument]) -> tuple[str, ...]:
+    """The types of which enough mentions lie inside another of the same type."""
+    mentions: Counter[str] = Counter()
+    inner: Counter[str] = Counter()
+    for annotated in documents:
+        reach: dict[str, int] = {}
+        for found in sorted(annotated.mentions, key=lambda found: (found.start_char, -found.end_char)):
+            mentions[found.entity_type] += 1
+            inner[found.entity_type] += found.end_char <= reach.get(found.entity_type, 0)
+            reach[found.entity_type] = max(found.end_char, reach.get(found.entity_type, 0))
+    return tuple(name for name in sorted(mentions) if inner[name] >= _LEAST_NESTED_SHARE * mentions[name])
 
 
 def _only(annotated: AnnotatedDocument, entity_types: tuple[str, ...]) -> AnnotatedDocument:

@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
-from smart_open import open as open_compressed
 
 from bioner.errors import BionerError
 from bioner.model.network import VECTOR_STEP
@@ -12,6 +10,9 @@ from bioner.model.network import VECTOR_STEP
 
 def read_vectors(path: Path, most_words: int) -> tuple[list[str], np.ndarray]:
     """The first words of the file, and their vectors [1 + words, dimensions] in int8. Row 0 is for unknown words."""
+    # Imported here, so that fine-tuning, which reads no vectors, needs no gensim.
+    from gensim.models import KeyedVectors
+
     try:
         vectors = KeyedVectors.load_word2vec_format(
             str(path), binary=_is_binary(path), limit=most_words, unicode_errors="replace"
@@ -28,6 +29,8 @@ def read_vectors(path: Path, most_words: int) -> tuple[list[str], np.ndarray]:
 
 
 def _is_binary(path: Path) -> bool:
+    from smart_open import open as open_compressed
+
     with open_compressed(path, "rb") as file:
         header, first = file.readline(100).split(), file.readline(1 << 20).split()
     try:

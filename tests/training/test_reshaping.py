@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -6,7 +7,7 @@ from bioner.model.network import Network
 from bioner.model.neural_model import NeuralModel
 from bioner.model.settings import Head, NetworkSettings
 from bioner.training.recipe import ReshapeRecipe
-from bioner.training.reshaping import reshaped
+from bioner.training.reshaping import reshaped, with_vectors
 
 
 @pytest.fixture
@@ -35,3 +36,18 @@ def test_dropping_units_that_nothing_reads_changes_nothing(model):
 def test_a_model_cannot_be_widened(model):
     with pytest.raises(BionerError, match="has only 6"):
         reshaped(model, ReshapeRecipe(word_units=7))
+
+
+def test_other_vectors_that_hold_the_same_give_the_same_layer():
+    draw = np.random.default_rng(0)
+    old = draw.integers(-100, 100, (101, 4), np.int8)
+    old[0] = 0
+    words = [f"w{number}" for number in range(100)]
+    weights = dict(Network(NetworkSettings(ngram_buckets=10), torch.from_numpy(old), 1).state_dict())
+    model = NeuralModel(NetworkSettings(ngram_buckets=10), (Head("gene"),), (), words, weights)
+    # The words in reverse, and their vectors turned round, with one more dimension that says nothing.
+    new = np.column_stack([-old[:, ::-1], draw.integers(-100, 100, 101, np.int8)])[[0, *range(100, 0, -1)]]
+    swapped = with_vectors(model, words[::-1], new)
+    before, after = (own.network().mixer.expand.weight.numpy() for own in (model, swapped))
+    np.testing.assert_allclose(new[:0:-1] @ after[:, :5].T, old[1:] @ before[:, :4].T, atol=1e-3)
+    np.testing.assert_array_equal(after[:, 5:], before[:, 4:])
