@@ -34,6 +34,7 @@ _CHOICES = {
         "received reminders from the", "rated the", "were followed up by",
     ],
     "genotype": ["AA", "AC", "AG", "AT", "CC", "CG", "CT", "GA", "GG", "GT", "TC", "TG", "TT"],
+    "figure": ["Figure", "Fig", "Table", "Supplementary Figure", "Supplementary Table", "Movie", "Video", "File"],
     "host": ["dx.doi.org", "doi.org"],
 }
 _TEMPLATES = [
@@ -51,6 +52,8 @@ _TEMPLATES = [
     "The {device} was easy to use.", "{genotype} vs {genotype}/{genotype}",
     "Carriers of {genotype} did not differ from the others ({genotype} vs {genotype}/{genotype}).",
     "{atom}—{atom}—{atom}", "{atom}—{atom}—{atom}—{atom}", "{atom}—{atom}", "{number} ({number}–{number})",
+    "The rest are shown in {figure} {label}.", "The groups did not differ ({figure}s {label} and {label}).",
+    "It rose with time ({figure} {label}, {label}; {figure} {label}).", "See {label} {figure} for details.",
 ]
 # fmt: on
 
@@ -70,6 +73,8 @@ def _filled(slot: str, draw: random.Random, short_forms: list[str]) -> str:
         return str(draw.randrange(1000, 10 ** draw.randrange(4, 8)))
     if slot == "number":
         return f"{draw.uniform(0, draw.choice([1, 20, 400])):.{draw.randrange(3)}f}"
+    if slot == "label":
+        return f"{draw.choice(['S', 'S', 'S', '', 'EV'])}{draw.randrange(1, 12)}{draw.choice(['', '', *'ABCDEFab'])}"
     if slot == "atom":
         return f"{draw.choice('CCCHNOS')}{draw.randrange(1, 25)}{draw.choice(['', '', 'A', 'B'])}"
     return draw.choice(_CHOICES[slot])

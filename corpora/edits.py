@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bioner.formats.annotated import jsonl
 from bioner.schema import AnnotatedDocument, Document, Mention
+from bioner.text.sentences import sentences_with_mentions
 
 # A stretch of the text, and what takes its place.
 Edit = tuple[int, int, str]
@@ -14,6 +15,14 @@ Edit = tuple[int, int, str]
 
 def passage(text: str, mentions: Iterable[Mention] = ()) -> AnnotatedDocument:
     return AnnotatedDocument(Document.from_passages("", [("paragraph", None, text)]), list(mentions))
+
+
+def sentences_of(documents: Iterable[AnnotatedDocument]) -> list[AnnotatedDocument]:
+    return [
+        passage(text, mentions)
+        for annotated in documents
+        for text, mentions in sentences_with_mentions(annotated.document, annotated.mentions)
+    ]
 
 
 def edited(annotated: AnnotatedDocument, edits: Iterable[Edit]) -> AnnotatedDocument:
@@ -26,8 +35,11 @@ def edited(annotated: AnnotatedDocument, edits: Iterable[Edit]) -> AnnotatedDocu
         earlier = [edit for edit in edits if edit[1] <= offset and not (is_end and edit[0] == offset)]
         return offset + sum(len(new) - (end - start) for start, end, new in earlier)
 
-    places = [(moved(old.start_char, False), moved(old.end_char, True), old.entity_type) for old in annotated.mentions]
-    return passage(text, [Mention(start, end, text[start:end], entity_type) for start, end, entity_type in places])
+    def moved_mention(old: Mention) -> Mention:
+        start, end = moved(old.start_char, False), moved(old.end_char, True)
+        return Mention(start, end, text[start:end], old.entity_type, old.confidence)
+
+    return passage(text, map(moved_mention, annotated.mentions))
 
 
 def write_passages(passages: Iterable[AnnotatedDocument], out: Path) -> None:

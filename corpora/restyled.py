@@ -1,32 +1,14 @@
-"""Sentences of a silver standard, corrected, and rewritten in styles that MEDLINE and PMC have and gold corpora lack.
+"""Silver sentences, rewritten in styles that MEDLINE and PMC have and gold corpora lack."""
 
-python -m corpora.restyled STORE build/corpora/restyled.jsonl
-"""
-
-import logging
 import random
 import re
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 
-from bioner.schema import AnnotatedDocument, Mention, mentions_within
-from bioner.settings_files import load_settings
-from bioner.text.sentences import sentences_with_mentions
-from bioner.training.recipe import Recipe, SilverRecipe
-from bioner.training.silver_corpus import load_silver
-from bioner.training.splits import load_splits
+from bioner.schema import AnnotatedDocument, mentions_within
 from corpora.boilerplate import boilerplate
-from corpora.edits import edited, passage, write_passages
+from corpora.edits import edited, passage, sentences_of
 
-LEAST_CONFIDENCE = 0.65
-BOILERPLATE_LINES = 20_000
-# The words among the silver standard's commonest mentions that are none. The list is model-labelled.
-EVERYDAY_WORDS = re.compile(
-    "apps?|ban|biases|cardioplegia|coagulation|crash|db|(?:eu|normo)?glycemi[ac]|fibroblasts|hemostasis|hips|labor|"
-    "menstrually|mv|orthosis|personality|pins|pleurodesis|psychiatr(?:y|ists?)|retroperitoneum|romania|telephone|"
-    "thrombolysis"
-)
+BOILERPLATE_LINES = 15_000
 
 
 def in_capitals(sentence: AnnotatedDocument, draw: random.Random) -> AnnotatedDocument:
@@ -52,7 +34,7 @@ def as_table_cell(sentence: AnnotatedDocument, draw: random.Random) -> Annotated
     """A mention, or a few words that touch none, standing alone."""
     text, mentions = sentence.document.text, sentence.mentions
     if mentions and draw.random() < 0.35:
-        places = [found[:2] for found in mentions]
+        places = [(found.start_char, found.end_char) for found in mentions]
     else:
         phrases = re.finditer(rf"\b(?:[a-z]+ ){{0,{draw.randrange(2)}}}[A-Za-z]{{3,}}\b", text)
         places = [
@@ -65,34 +47,19 @@ def as_table_cell(sentence: AnnotatedDocument, draw: random.Random) -> Annotated
     return edited(cell, [(0, 1, text[start].upper())] if re.match("[a-z]{3}", text[start:end]) else [])
 
 
-def is_everyday_word(found: Mention) -> bool:
-    return not found.mention.isupper() and bool(EVERYDAY_WORDS.fullmatch(found.mention.lower()))
-
-
 def restyled(documents: list[AnnotatedDocument], draw: random.Random) -> Iterator[AnnotatedDocument]:
-    titles, others, corrected = [], [], []
+    titles, others = [], []
     for annotated in documents:
-        for number, (text, given) in enumerate(sentences_with_mentions(annotated.document, annotated.mentions)):
-            mentions = [found for found in given if not is_everyday_word(found)]
-            if len(text) < 300 and all(found.confidence >= LEAST_CONFIDENCE for found in mentions):
-                kind = corrected if len(mentions) < len(given) else others if number else titles
-                kind.append(passage(text, mentions))
-    yield from corrected
+        for number, sentence in enumerate(sentences_of([annotated])):
+            if len(sentence.document.text) < 300 and all(found.confidence for found in sentence.mentions):
+                (others if number else titles).append(sentence)
     for style, sentences, count in [
-        (in_capitals, titles, 12_000),
+        (in_capitals, titles, 6000),
         (in_title_case, titles, 4000),
         (with_citations, others, 4000),
-        (as_table_cell, others, 20_000),
+        (as_table_cell, others, 15_000),
     ]:
         yield from (style(sentence, draw) for sentence in draw.sample(sentences, count))
     strings = {found.mention for sentence in others for found in sentence.mentions}
     short_forms = sorted(filter(re.compile("[A-Z]{2,3}").fullmatch, strings))
     yield from (passage(boilerplate(draw, short_forms)) for _ in range(BOILERPLATE_LINES))
-
-
-if __name__ == "__main__":
-    logging.disable(logging.WARNING)
-    store, out = map(Path, sys.argv[1:])
-    recipe = load_settings(Path("conf/recipes/development.toml"), Recipe)
-    silver = load_silver(SilverRecipe(store), recipe, held_out=load_splits(recipe)[1])
-    write_passages(restyled(silver.train, random.Random(0)), out)

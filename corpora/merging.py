@@ -1,0 +1,179 @@
+"""Merge what a teacher model, PubTator and the terminologies say of one document into labels to learn from.
+
+A label is sure or doubtful. Training teaches nothing about a doubtful label's tokens, which is how one source's silence
+is kept from undoing another's knowledge.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bioner.schema import AnnotatedDocument, Mention
+from bioner.text.abbreviations import find_abbreviations
+from corpora.name_evidence import NameEvidence, Verdict, lies_in, overlapping, same_span
+
+SURE, DOUBTFUL = 1.0, 0.0
+_TEACHER_IS_SURE = 0.65
+# Against PubTator 3's word, the teacher is only heard above this.
+_TEACHER_INSISTS = 0.9
+_HUMAN = "NCBITaxon:9606"
+_DEFINITIONS_OF_A_TERM = 3
+_DEFINITIONS_THAT_OUTWEIGH_GOLD = 40
+
+
+@dataclass
+class Sources:
+    """`annotated.mentions` are PubTator's, if it has seen the document."""
+
+    annotated: AnnotatedDocument
+    teacher: list[Mention]
+    # What the teacher finds when it is pushed to find more, and what its head for CHEMDNER's guidelines finds.
+    hints: list[Mention]
+    names: list[Mention]
+
+
+def teacher_alone(sources: Sources) -> list[Mention]:
+    return [_label(found, _confidence(found) >= _TEACHER_IS_SURE) for found in sources.teacher]
+
+
+def with_pubtator_3(sources: Sources, is_complete: bool) -> list[Mention]:
+    """PubTator 3 is the better tagger, but it leaves out gene families, and marks every word for people.
+
+    A copy that is not complete has no species, no cell lines and no mentions without a concept.
+    """
+    given = _without_other_people(sources)
+    labels = [_label(found, True) for found in given]
+    for found in sources.teacher:
+        touched, confidence = overlapping(found, given), _confidence(found)
+        if any(same_span(found, other) for other in touched):
+            continue
+        is_unseen = found.entity_type == "gene" or (not is_complete and found.entity_type in ("species", "cell_line"))
+        if not touched and (is_unseen or not is_complete or confidence >= _TEACHER_INSISTS):
+            labels.append(_label(found, is_unseen and confidence >= _TEACHER_IS_SURE))
+        elif touched and confidence >= _TEACHER_INSISTS:
+            labels = [_label(label, False) if label in overlapping(found, labels) else label for label in labels]
+            labels.append(_label(found, False))
+    return labels
+
+
+def with_pubtator_central(sources: Sources) -> list[Mention]:
+    """Its older taggers are about as good as the teacher, and settle only what the teacher is unsure of."""
+    given, labels = _without_other_people(sources), []
+    for found in sources.teacher:
+        touched = overlapping(found, given)
+        agrees = any(same_span(found, other) for other in touched)
+        labels.append(_label(found, agrees or _confidence(found) >= (_TEACHER_INSISTS if touched else 0.8)))
+    for found in given:
+        if not overlapping(found, sources.teacher):
+            is_hinted = any(same_span(found, hint) for hint in sources.hints)
+            labels.append(_label(found, is_hinted or found.entity_type == "variant"))
+    return labels
+
+
+def with_hints(labels: list[Mention], hints: Iterable[Mention]) -> list[Mention]:
+    sure = [label for label in labels if label.confidence]
+    return labels + [_label(hint, False) for hint in hints if not overlapping(hint, sure)]
+
+
+def with_names(labels: list[Mention], sources: Sources, evidence: NameEvidence) -> list[Mention]:
+    """A vouched name fills a gap, settles a doubt, or joins pieces of another type, as in "influenza A virus"."""
+    places = Counter((name.start_char, name.end_char) for name in sources.names)
+    for name in sorted(sources.names, key=lambda name: -len(name.mention)):
+        if name.entity_type == "other":
+            continue
+        sure = [label for label in overlapping(name, labels) if label.confidence]
+        if not all(lies_in(label, name) and not same_span(label, name) for label in sure):
+            continue
+        if any(lies_in(name, label) and not evidence.prefers(name, label) for label in sure):
+            continue
+        verdict = evidence.verdict(name, sources.annotated, places[name.start_char, name.end_char] > 1)
+        in_longer_word = re.match(r"-\w{1,3}\b", sources.annotated.document.text[name.end_char : name.end_char + 5])
+        rivals = [label for label in overlapping(name, labels) if not lies_in(label, name)]
+        if verdict is Verdict.MENTION and not in_longer_word and not rivals:
+            # Whether "advanced" belongs to "advanced melanoma" is for guidelines to say, not for a terminology.
+            if name.entity_type != "disease" or not any(_is_later_disease(label, name) for label in sure):
+                labels = [label for label in labels if not lies_in(label, name)] + [_label(name, True)]
+        elif verdict is not Verdict.NO_MENTION and not sure:
+            labels.append(_label(name, False))
+    return labels
+
+
+def with_numbered_forms(labels: list[Mention], text: str) -> list[Mention]:
+    """Where "Aβ" is a gene product, so are its numbered forms, such as "Aβ42"."""
+    genes = {label.mention for label in labels if label.entity_type == "gene" and label.confidence}
+    stems = [gene for gene in genes if gene.isalpha() and not gene.islower() and len(gene) > 1]
+    for match in re.finditer(rf"\b(?:{'|'.join(stems)})(?:1[-–])?\d{{1,2}}\b", text) if stems else ():
+        found = Mention(*match.span(), match[0], "gene", SURE)
+        if all(lies_in(label, found) for label in overlapping(found, labels)):
+            labels = [label for label in labels if not lies_in(label, found)] + [found]
+    return labels
+
+
+def defined_terms(
+    documents: Iterable[tuple[str, Sequence[Mention]]], gold: Iterable[AnnotatedDocument]
+) -> dict[str, list[str]]:
+    """For a disease, the longer names that several documents abbreviate as a disease: those are terms of their own.
+
+    So "cognitive impairment" leads to "mild cognitive impairment", by way of "MCI". A first word that gold nearly
+    always leaves outside its mentions, such as "advanced", makes no term unless the term is very common.
+    """
+    inside: Counter[str] = Counter()
+    outside: Counter[str] = Counter()
+    for annotated in gold:
+        for found in (found for found in annotated.mentions if found.entity_type == "disease"):
+            inside.update(found.mention.lower().split()[:-1])
+            outside.update(annotated.document.text[: found.start_char][-40:].lower().split()[-1:])
+    counts: Counter[tuple[str, str]] = Counter()
+    for text, labels in documents:
+        diseases = {label.end_char: label for label in labels if label.entity_type == "disease"}
+        for definition in find_abbreviations(text):
+            tail, term = diseases.get(definition.long_end), text[definition.long_start : definition.long_end].lower()
+            if tail and definition.short_end in diseases and tail.start_char > definition.long_start:
+                counts[tail.mention.lower(), term] += 1
+    terms = defaultdict(list)
+    for (tail, term), count in sorted(counts.items(), key=lambda item: -len(item[0][1])):
+        # In "sepsis-induced cardiomyopathy", guidelines mark cause and effect apart.
+        is_one_name = not re.search(r"\b(induced|associated|related|with|and|of|for)\b|/", term)
+        first_word = term.split()[0]
+        is_left_out = outside[first_word] > 3 * inside[first_word] + 2
+        if (
+            count >= _DEFINITIONS_OF_A_TERM
+            and is_one_name
+            and (not is_left_out or count >= _DEFINITIONS_THAT_OUTWEIGH_GOLD)
+        ):
+            terms[tail].append(term)
+    return terms
+
+
+def with_whole_terms(labels: list[Mention], text: str, terms: Mapping[str, Sequence[str]]) -> list[Mention]:
+    for label in [label for label in labels if label.entity_type == "disease"]:
+        for term in terms.get(label.mention.lower(), ()):
+            start, end = label.end_char - len(term), label.end_char
+            whole = Mention(start, end, text[start:end], "disease", SURE)
+            if whole.mention.lower() == term and not text[start - 1 : start].isalnum():
+                if all(lies_in(other, whole) for other in overlapping(whole, labels)):
+                    labels = [other for other in labels if not lies_in(other, whole)] + [whole]
+                break
+    return labels
+
+
+def _without_other_people(sources: Sources) -> list[Mention]:
+    """PubTator also marks "participants" and "children" as human. The teacher knows which words BioRED marks."""
+    return [
+        found
+        for found in sources.annotated.mentions
+        if _HUMAN not in found.concept_ids or any(same_span(found, other) for other in sources.teacher)
+    ]
+
+
+def _is_later_disease(label: Mention, name: Mention) -> bool:
+    return label.entity_type == "disease" and label.start_char > name.start_char
+
+
+def _confidence(found: Mention) -> float:
+    return found.confidence or 0.0
+
+
+def _label(found: Mention, is_sure: bool) -> Mention:
+    return Mention(found.start_char, found.end_char, found.mention, found.entity_type, SURE if is_sure else DOUBTFUL)
