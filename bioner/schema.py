@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -41,13 +41,13 @@ class Document:
     retracted: bool | None = None
 
     @classmethod
-    def from_passages(cls, doc_id: str, passages: Iterable[tuple[str, str | None, str]]) -> "Document":
-        """From the kind, label and text of each passage. Empty ones are left out, the rest joined by one space."""
+    def from_passages(cls, doc_id: str, passages: Iterable[tuple[Any, ...]]) -> "Document":
+        """From each passage's kind, label, text and perhaps section. Those with text are joined by one space."""
         texts, placed, start = [], [], 0
-        for kind, label, text in passages:
+        for kind, label, text, *section in passages:
             if text:
                 texts.append(text)
-                placed.append(Passage(kind, label, start, start + len(text)))
+                placed.append(Passage(kind, label, start, start + len(text), *section))
                 start += len(text) + 1
         return cls(doc_id, " ".join(texts), placed)
 
@@ -104,6 +104,8 @@ class AnnotatedDocument:
     rejected: list[Rejected] = field(default_factory=list)
     # False for a table of mentions alone, whose offsets are into a text that it does not hold.
     has_text: bool = True
+    # How many annotations seemed to have an id under a name that bioner does not know.
+    unread_ids: int = 0
 
 
 Record = Document | AnnotatedDocument | Deletion | Rejected

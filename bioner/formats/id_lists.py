@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from bioner.errors import BadInput, BionerError
+from bioner.formats.documents.own_tables import plain_id
 from bioner.io.streams import text_lines
 
 
 def read_ids(path: Path) -> frozenset[str]:
     try:
         with path.open("rb") as file:
-            doc_ids = frozenset(line.strip().rstrip(",;").strip('"') for line in text_lines(file)) - {""}
+            doc_ids = frozenset(plain_id(line.strip().rstrip(",;").strip('"')) for line in text_lines(file)) - {""}
     except BadInput as error:
         raise BionerError(f"{path}: {error}") from error
     if not doc_ids:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from bioner.formats.concept_ids import curies_of, is_understood
 from bioner.schema import Mention
@@ -24,11 +25,22 @@ _USUAL_LABELS = {
 }
 # fmt: on
 _TYPE_OF_LABEL = {label: entity_type for entity_type, labels in _USUAL_LABELS.items() for label in labels}
+_PUBTATOR_LABELS = {entity_type: entity_type.title().replace("_", "") for entity_type in _USUAL_LABELS}
+
+
+def pubtator_label(entity_type: str) -> str:
+    """PubTator 3's label, such as CellLine. A type of the user's own stays as it is."""
+    return _PUBTATOR_LABELS.get(entity_type, entity_type)
 
 
 def entity_type_of(label: str, labels: Mapping[str, str]) -> str:
     """By the user's `labels`, else by the usual ones in any case. An unknown label is its own type."""
-    return labels[label] if label in labels else _TYPE_OF_LABEL.get(re.sub(r"[\s_-]", "", label.lower()), label)
+    return labels[label] if label in labels else _usual_type(label)
+
+
+@lru_cache(1024)
+def _usual_type(label: str) -> str:
+    return _TYPE_OF_LABEL.get(re.sub(r"[\s_-]", "", label.lower()), label)
 
 
 def relabelled(mentions: list[Mention], labels: Mapping[str, str]) -> list[Mention]:

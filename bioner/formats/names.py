@@ -11,11 +11,13 @@ _OTHER_SUFFIXES = frozenset({
     ".avi", ".bmp", ".conf", ".copyright", ".crc", ".css", ".doc", ".docx", ".dtd", ".eps", ".gif", ".htm", ".html",
     ".jpeg", ".jpg", ".js", ".log", ".md", ".md5", ".mov", ".mp3", ".mp4", ".mpg", ".ods", ".odt", ".part", ".pdf",
     ".png", ".ppt", ".pptx", ".py", ".rst", ".sh", ".sha1", ".sha256", ".svg", ".tif", ".tiff", ".tmp", ".toml",
-    ".wmv", ".xls", ".xlsx", ".xsd",
+    ".wmv", ".xls", ".xsd",
 })
 # fmt: on
 _PACKED = re.compile(r"\.(gz|bz2|xz)$", re.I)
 _NOTES = re.compile(r"(readme|licen[cs]e|notice|changelog|md5sums|sha256sums)\b", re.I)
+# PubMed's website names a download pubmed-QUERY-set.txt.
+_TEXT_OF_KNOWN_FORMAT = re.compile(r"pubmed|medline|nbib|pubtator", re.I)
 # A copy's name has words or a number round NLM's: "Copy of pubmed26n0002.xml", "pubmed26n0002.xml (1).gz".
 _NLM_FILE = re.compile(r"(?<![a-z])(?:pubmed|medline)([0-9]{2})n([0-9]{4,6})(?![0-9a-z])(.*)", re.I)
 _COPY_MARK = re.compile(r"[\s_.-]*(\([^()]*\)|\[\d+\]|cop(?:y|ia|ie)|kopi[ae]|\d{1,3}(?!\d)|xml|gz|bz2|xz)", re.I)
@@ -25,7 +27,7 @@ _PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
 MEMBER_MARK = "!/"
 # Written by `download`: the files that make up a whole baseline.
 BASELINE_MANIFEST = "baseline-manifest.json"
-EXPORT_SUFFIXES = {name: entry.suffix for name, entry in FORMATS.items() if entry.suffix}
+EXPORT_SUFFIXES = {name: entry.suffix for name, entry in FORMATS.items() if entry.suffix and name != "csv"}
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:
@@ -36,15 +38,13 @@ def stem_and_suffix(path: str) -> tuple[str, str]:
 
 def is_plainly_not_input(path: str, text_files: bool) -> bool:
     stem, suffix = stem_and_suffix(path)
-    if not stem or stem.startswith(".") or suffix in _OTHER_SUFFIXES:
+    # Excel keeps a file whose name begins with ~$ beside each open workbook.
+    if not stem or stem.startswith((".", "~$")) or suffix in _OTHER_SUFFIXES or _is_supplement(path, suffix):
         return True
     if suffix in _INPUT_SUFFIXES:
         return False
-    return (
-        stem.startswith("_")
-        or bool(_NOTES.match(stem))
-        or (suffix == ".txt" and not text_files and not _is_corpus(stem))
-    )
+    is_plain_text = suffix == ".txt" and not _TEXT_OF_KNOWN_FORMAT.search(stem)
+    return stem.startswith("_") or bool(_NOTES.match(stem)) or (is_plain_text and not text_files)
 
 
 def promises_input(path: str) -> bool:
@@ -64,8 +64,10 @@ def pmc_version(path: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _is_corpus(stem: str) -> bool:
-    return stem.lower().endswith(".pubtator")
+def _is_supplement(path: str, suffix: str) -> bool:
+    """A package of an article holds its authors' data too, which may look like a table of documents."""
+    archive, is_member, _ = path.rpartition(MEMBER_MARK)
+    return bool(is_member) and (suffix == ".xlsx" or (archive.lower().endswith(".meca") and suffix != ".xml"))
 
 
 def _unpacked_name(path: str) -> str:

@@ -1,5 +1,6 @@
 """Read any input file: unpack it, walk it if it is an archive, tell its format, and hand it to that format's reader."""
 
+import codecs
 import io
 import shutil
 import tempfile
@@ -11,7 +12,7 @@ from typing import IO, NamedTuple
 from bioner.errors import BadInput
 from bioner.formats import names
 from bioner.formats.annotated import brat
-from bioner.formats.detection import UnknownFormat, text_format, xml_format
+from bioner.formats.detection import PackageFile, UnknownFormat, near_miss, text_format, xml_format
 from bioner.formats.documents import parquet
 from bioner.formats.documents.own_tables import Columns
 from bioner.formats.table import FORMATS, Origin
@@ -21,7 +22,7 @@ from bioner.schema import Document, Record
 
 # A table whose columns are not the usual ones is known only by its name. Its reader then says what it lacks.
 _TABLE_OF_SUFFIX = {suffix: name for name in ("jsonl", "delimited") for suffix in FORMATS[name].input_suffixes}
-_FORMATS_KNOWN = "PubMed or JATS XML, JSON Lines, CSV, Parquet or an annotated corpus"
+_FORMATS_KNOWN = "PubMed or JATS XML, MEDLINE text, JSON Lines, CSV, Excel, Parquet or an annotated corpus"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Part(NamedTuple):
     def origin(self) -> Origin:
         if self.format == "pubmed" and names.nlm_release(self.source):
             return Origin.NLM
-        return FORMATS[self.format].origin if self.format in FORMATS else Origin.OWN_TEXT
+        return FORMATS.get(self.format or "", FORMATS["text"]).origin
 
 
 class FileReader:
@@ -60,20 +61,15 @@ class FileReader:
         head = stream.peek(HEAD_BYTES)
         if archives.is_tar(head):
             yield from self._members(archives.tar_members(stream, failure), source, depth, failure)
-        elif head.startswith(archives.ZIP_MAGIC):
+        elif head.startswith((*archives.ZIP_MAGIC, parquet.MAGIC)):
             with _seekable(stream) as file:
-                yield from self._members(archives.zip_members(file, failure), source, depth, failure)
-        elif head.startswith(parquet.MAGIC):
-            with _seekable(stream) as file:
-                yield Part(source, "parquet", parquet.read(file, self._options.columns))
+                table = "parquet" if head.startswith(parquet.MAGIC) else "excel" if archives.is_workbook(file) else None
+                if table:
+                    yield _part(source, named, lambda: (table, FORMATS[table].read(file, self._options.columns)))
+                else:
+                    yield from self._members(archives.zip_members(file, failure), source, depth, failure)
         else:
-            try:
-                part = Part(source, *self._reader(stream, head, source, depth))
-            except UnknownFormat:
-                if named or names.promises_input(source):
-                    raise
-                part = Part(source, None, iter(()))
-            yield part
+            yield _part(source, named, lambda: self._reader(stream, head, source, depth))
         if not depth:
             # A gzip's checksum comes last, and an archive's reader stops short of it.
             while stream.read(HEAD_BYTES):
@@ -84,6 +80,8 @@ class FileReader:
     ) -> Iterator[Part]:
         if depth == limits.ARCHIVE_DEPTH:
             raise BadInput(f"archives are nested more than {limits.ARCHIVE_DEPTH} deep; unpack the outer one first")
+        if names.stem_and_suffix(archive)[1] in (".docx", ".ods", ".odt", ".pptx"):
+            raise BadInput("it is an office document; save it as .xlsx or CSV, or as a .txt file for --text-files")
         for name, content in members:
             source = archive + names.MEMBER_MARK + name
             if names.is_plainly_not_input(source, self._options.text_files):
@@ -106,13 +104,16 @@ class FileReader:
         if suffix == ".txt" and self._options.text_files:
             return "text", _text_file(stream, stem)
         if not head.strip():
-            raise UnknownFormat("it is empty; fetch it again or leave it out")
-        if found := xml_format(head) or text_format(head, columns) or _TABLE_OF_SUFFIX.get(suffix):
+            raise UnknownFormat("it is empty; if it is a download, fetch it again, or else leave it out")
+        if found := xml_format(head) or text_format(head, columns):
             return found, FORMATS[found].read(stream, columns)
-        if b"\0" in head and head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if b"\0" in head and head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise BadInput("it is UTF-16 text; save it again as UTF-8")
-        remedy = "add --text-files to read it as plain text" if suffix == ".txt" else "fetch it again or leave it out"
-        raise UnknownFormat(f"it is not {_FORMATS_KNOWN}; {remedy}")
+        reason = near_miss(head)
+        if suffix in _TABLE_OF_SUFFIX and not reason:
+            return _TABLE_OF_SUFFIX[suffix], FORMATS[_TABLE_OF_SUFFIX[suffix]].read(stream, columns)
+        remedy = "add --text-files to read it as plain text" if suffix == ".txt" else "convert it or leave it out"
+        raise UnknownFormat(reason or f"it is not {_FORMATS_KNOWN}; {remedy}")
 
     def _brat(self, annotations: IO[bytes], source: str, stem: str) -> Iterator[Record]:
         try:
@@ -121,6 +122,15 @@ class FileReader:
             raise BadInput(f"its text, {stem}.txt, is not beside it; put it there") from error
         with text_file:
             yield from brat.read(annotations, text_file, stem)
+
+
+def _part(source: str, named: bool, open_reader: Callable[[], tuple[str, Iterator[Record]]]) -> Part:
+    try:
+        return Part(source, *open_reader())
+    except UnknownFormat as error:
+        if named or (names.promises_input(source) and not isinstance(error, PackageFile)):
+            raise
+        return Part(source, None, iter(()))
 
 
 def _text_file(stream: IO[bytes], stem: str) -> Iterator[Record]:

@@ -50,16 +50,19 @@ _OWN, _CORPUS, _PUBLISHED = Origin.OWN_TEXT, Origin.CORPUS, Origin.PUBLISHED
 _TABLE = (
     Format("pubmed", _PUBLISHED, (".xml",), "documents.pubmed"),
     Format("jats", _PUBLISHED, (".xml", ".nxml"), "documents.jats"),
+    Format("medline", _PUBLISHED, (".nbib",), "documents.medline"),
     # A store's own tables are Parquet already, so an export copies them and needs no writer.
     Format("parquet", _OWN, (".parquet",), "documents.parquet", None, "parquet", has_columns=True),
     Format("delimited", _OWN, (".csv", ".tsv"), "documents.delimited", has_columns=True),
+    Format("excel", _OWN, (), "documents.excel", has_columns=True),
     Format("iexml", _CORPUS, (".iexml",), "annotated.iexml", "annotated.iexml_writer", "iexml.xml"),
     Format("bioc", _CORPUS, (".bioc",), "annotated.bioc_xml", "annotated.bioc_xml", "bioc.xml"),
-    Format("bioc-json", _CORPUS, (".biocjson",), "annotated.bioc", "annotated.bioc", "bioc.json"),
+    Format("bioc-json", _CORPUS, (".biocjson",), "annotated.bioc", "annotated.bioc_writer", "bioc.json"),
     Format("pubtator", _CORPUS, (".pubtator",), "annotated.pubtator", "annotated.pubtator", "pubtator"),
     Format("jsonl", _OWN, (".jsonl", ".ndjson"), "annotated.jsonl", "annotated.jsonl", "jsonl", has_columns=True),
-    Format("conll", _CORPUS, (".conll", ".iob", ".iob2"), "annotated.conll", "annotated.conll", "conll"),
+    Format("conll", _CORPUS, (".conll", ".iob", ".iob2"), "annotated.conll", "annotated.conll_writer", "conll"),
     Format("rdf", _CORPUS, (), None, "annotated.rdf", "ttl"),
+    Format("csv", _OWN, (), None, "annotated.csv_writer", "csv"),  # read back as "delimited"
     Format("one-file", _CORPUS, (), "annotated.one_file"),
     # These two need their file's name, so `FileReader` calls their readers itself.
     Format("brat", _CORPUS, (".ann", ".a1")),

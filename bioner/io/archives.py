@@ -16,6 +16,15 @@ def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ")
 
 
+def is_workbook(file: IO[bytes]) -> bool:
+    """Whether a zip archive is an Excel workbook. If it is damaged, `zip_members` says so."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except (zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError):
+        return False
+
+
 class _StrictTarInfo(tarfile.TarInfo):
     """tarfile takes a cut-off or damaged header for the end of the archive, which would lose the rest in silence."""
 

@@ -1,22 +1,32 @@
 """Bytes on their way to a reader: unpacked within limits, and decoded."""
 
 import bz2
-import gzip
 import io
 import lzma
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
+
+from isal import igzip, isal_zlib
 
 from bioner.errors import BadInput
 from bioner.io import limits
 
 HEAD_BYTES = 1 << 16
 
-_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": igzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+_DAMAGE: tuple[Any, ...] = (
+    EOFError,
+    OSError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
 
 
 class BrokenFile(BadInput):
@@ -36,6 +46,33 @@ class Meter:
         self._allowed -= size
         if self._allowed < 0:
             raise BrokenFile(f"it unpacks to over {limits.EXPANSION} times its size; if that is meant, unpack it first")
+
+
+class TableMeter:
+    """Counts what is decoded from a Parquet or Excel file against that file's size."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._allowed = limits.TABLE_GRACE_BYTES + limits.EXPANSION * file.seek(0, io.SEEK_END)
+        file.seek(0)
+
+    def count(self, size: int) -> None:
+        self._allowed -= size
+        if self._allowed < 0:
+            raise BadInput(
+                f"it expands to over {limits.EXPANSION} times its size; if that is meant, save it as CSV or JSON Lines"
+            )
+
+
+class RecordMeter:
+    """Counts the lines of one record of a text format, so that a huge one is refused before it is held."""
+
+    def __init__(self) -> None:
+        self._size = 0
+
+    def count(self, number: int, line: str) -> None:
+        self._size += len(line) + 1
+        if self._size > limits.RECORD_CHARACTERS:
+            raise BadInput(f"the record at line {number} has over {limits.RECORD_CHARACTERS:,} characters; split it")
 
 
 class _Guarded(io.RawIOBase):
@@ -71,12 +108,18 @@ def decompressed(stream: io.BufferedReader, meter: Meter, failure: type[BadInput
 
 def text_lines(stream: IO[bytes], newline: str | None = None) -> Iterator[str]:
     """The lines of a UTF-8 file, with their line ends: line feeds, unless `newline` is "" to keep them as they are."""
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline=newline)
-    try:
+    with _decoded(stream, newline) as text:
         while line := text.readline(limits.LINE_CHARACTERS):
             if len(line) == limits.LINE_CHARACTERS:
                 raise BadInput(f"a line has over {limits.LINE_CHARACTERS:,} characters; split its record")
             yield line
+
+
+@contextmanager
+def _decoded(stream: IO[bytes], newline: str | None) -> Iterator[IO[str]]:
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline=newline)
+    try:
+        yield text
     except UnicodeDecodeError as error:
         raise BadInput("it is not UTF-8 text; save it again as UTF-8") from error
     finally:
@@ -89,10 +132,8 @@ def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
 
 
 def whole_text(stream: IO[bytes], most_characters: int) -> str:
-    lines, size = [], 0
-    for line in text_lines(stream, newline=""):
-        lines.append(line)
-        size += len(line)
-        if size > most_characters:
-            raise BadInput(f"it has over {most_characters:,} characters; split it into several files")
-    return "".join(lines)
+    with _decoded(stream, newline="") as text:
+        whole = text.read(most_characters + 1)
+    if len(whole) > most_characters:
+        raise BadInput(f"it has over {most_characters:,} characters; split it into several files")
+    return whole

@@ -1,35 +1,49 @@
 """Stream the records of an XML file. No DTD or external entity is ever loaded."""
 
 import codecs
+import itertools
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
+from html.entities import html5
 from typing import IO, TypeAlias
 
 from lxml import etree
 
 from bioner.errors import BadInput
 from bioner.io import limits
+from bioner.io.xml_pruning import pruned
 
 Element: TypeAlias = etree._Element
 
-_CHUNK_BYTES = 1 << 16
+_CHUNK_BYTES = 1 << 18
+_PROLOG_BYTES = 1 << 13
+_LONGEST_MARK = 40
+_NAMED = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)([A-Za-z][A-Za-z0-9]{1,31};)")
+_NAMED_OR_CDATA = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|" + _NAMED.pattern, re.S)
 # Without `huge_tree`, libxml2 itself limits nesting (256), a text node (10 MB) and the expansion of entities.
 # Never add `collect_ids=False`: as a side effect it makes libxml2 load the DTD.
 _SAFE = {"resolve_entities": "internal", "load_dtd": False, "no_network": True, "huge_tree": False}
 
 
-def xml_records(stream: IO[bytes], tags: Sequence[str], inside: Sequence[str] = ()) -> Iterator[Element]:
+def xml_records(
+    stream: IO[bytes], tags: Sequence[str], inside: Sequence[str] = (), unread: Sequence[str] = ()
+) -> Iterator[Element]:
     """Each element with one of these tags, as it closes, unless its parent's tag is among `inside`.
 
-    It is freed, with all before it, when the next is asked for.
+    It is freed, with all before it, when the next is asked for. Elements named in `unread` may come empty.
     """
     parser = etree.XMLPullParser(["end"], tag=tags, remove_comments=True, remove_pis=True, **_SAFE)
     size = markup = 0
-    chunk = _from_first_tag(stream.read(_CHUNK_BYTES))
-    while True:
+    previous = b""
+    for chunk in itertools.chain(filter(None, _chunks(stream, unread)), [b""]):
         try:
             parser.feed(chunk) if chunk else parser.close()
         except etree.XMLSyntaxError as error:
-            raise _malformed(error) from error
+            # After a bare ampersand, the parser looks for a semicolon until the file ends.
+            is_ampersand = "EntityRef" in error.msg and previous.rstrip().endswith(b">")
+            raise _malformed(error, is_cut_off=not chunk and not is_ampersand) from error
+        previous = chunk
         size += len(chunk)
         for _, record in parser.read_events():
             if (parent := record.getparent()) is not None and parent.tag in inside:
@@ -37,8 +51,6 @@ def xml_records(stream: IO[bytes], tags: Sequence[str], inside: Sequence[str] = 
             yield record
             _free(record)
             size = markup = 0
-        if not chunk:
-            return
         if size:
             markup += chunk.count(b"<") + chunk.count(b"=")
         if size > limits.RECORD_BYTES or markup > limits.RECORD_MARKUP:
@@ -46,7 +58,38 @@ def xml_records(stream: IO[bytes], tags: Sequence[str], inside: Sequence[str] = 
                 f"a record has over {limits.RECORD_BYTES >> 20} MiB or {limits.RECORD_MARKUP:,} tags and attributes; "
                 "take that record out"
             )
-        chunk = stream.read(_CHUNK_BYTES)
+
+
+def _chunks(stream: IO[bytes], unread: Sequence[str]) -> Iterator[bytes]:
+    head = _from_first_tag(stream.read(_CHUNK_BYTES))
+    chunks: Iterator[bytes] = itertools.chain([head], iter(partial(stream.read, _CHUNK_BYTES), b""))
+    if b"\0" in head[:4]:
+        return chunks  # UTF-16, in which bytes cannot be searched for tags
+    chunks = _cut_before_markup(chunks)
+    if b"<!ENTITY" not in head[:_PROLOG_BYTES]:
+        chunks = map(_with_named_characters, chunks)
+    return pruned(chunks, unread) if unread else chunks
+
+
+def _cut_before_markup(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """So that no chunk ends in the middle of an entity, or of a mark such as `<![CDATA[`."""
+    rest = b""
+    for chunk in chunks:
+        chunk = rest + chunk
+        cut = max(chunk.rfind(opening, -_LONGEST_MARK) for opening in (b"<", b"&"))
+        chunk, rest = (chunk, b"") if cut < 0 else (chunk[:cut], chunk[cut:])
+        yield chunk
+    yield rest
+
+
+def _with_named_characters(chunk: bytes) -> bytes:
+    """Publishers write `&ndash;` or `&alpha;`, which their DTDs define as HTML does."""
+
+    def by_number(found: re.Match[bytes]) -> bytes:
+        characters = html5.get(found[1].decode(), "") if found[1] else ""
+        return b"".join(b"&#%d;" % ord(character) for character in characters) or found[0]
+
+    return _NAMED_OR_CDATA.sub(by_number, chunk) if _NAMED.search(chunk) else chunk
 
 
 def root_name(head: bytes) -> str:
@@ -59,8 +102,8 @@ def root_name(head: bytes) -> str:
             for _, root in parser.read_events():
                 return local_name(root)
     except etree.XMLSyntaxError as error:
-        raise _malformed(error) from error
-    raise BadInput("it is malformed XML with no root element; fetch it again")
+        raise _malformed(error, is_cut_off=False) from error
+    raise BadInput("it is malformed XML with no root element; mend it or leave it out")
 
 
 def local_name(element: Element) -> str:
@@ -79,8 +122,15 @@ def _free(record: Element) -> None:
             del element.getparent()[0]
 
 
-def _malformed(error: etree.XMLSyntaxError) -> BadInput:
+def _malformed(error: etree.XMLSyntaxError, is_cut_off: bool) -> BadInput:
+    cause = " ".join(error.msg.split())
     if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
-        cause = error.msg.partition(",")[0]
+        cause = cause.partition(",")[0]
         return BadInput(f"it passes a limit on nesting, text size or entity expansion ({cause}); take that record out")
-    return BadInput(f"it is malformed or cut-off XML ({' '.join(error.msg.split())}); fetch it again or mend it")
+    if error.code in (etree.ErrorTypes.ERR_UNDECLARED_ENTITY, etree.ErrorTypes.WAR_UNDECLARED_ENTITY):
+        return BadInput(f"it uses an entity from another file ({cause}); write that character as itself")
+    if error.code in (etree.ErrorTypes.ERR_DOCUMENT_END, etree.ErrorTypes.ERR_RESERVED_XML_NAME):
+        return BadInput(f"it goes on after its end, as joined XML files do ({cause}); give each file by itself")
+    if is_cut_off:
+        return BadInput(f"it is cut-off XML ({cause}); fetch it again")
+    return BadInput(f"it is malformed XML ({cause}); mend it at that line")

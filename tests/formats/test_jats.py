@@ -131,3 +131,68 @@ def plain_paragraphs(article):
         "".join("".join(one.itertext()).split()) for one in found if all(named(inner, *simple) for inner in one.iter())
     )
     return Counter(text for text in texts if len(text) > 40)
+
+
+@pytest.mark.parametrize(
+    ("title", "sec_type", "section"),
+    [
+        ("3. Results and Discussion", "", "results"),
+        ("II. MATERIALS &amp; METHODS", "", "methods"),
+        ("STAR★Methods", "", "methods"),
+        ("What we did", "materials|methods", "methods"),
+        ("Discussion", "conclusions", "discussion"),
+        ("Background", "", "introduction"),
+        ("Summary and conclusions", "", "conclusions"),
+        ("Case presentation", "", "case"),
+        ("Authors’ contributions", "", "back"),
+        ("Methods of drug delivery", "", "other"),
+    ],
+)
+def test_the_outermost_section_names_all_inside_it(title, sec_type, section):
+    inner = "<sec><title>Results</title><p>Deep<fig><caption><p>Figure</p></caption></fig></p></sec>"
+    body = f'<p>Loose</p><sec sec-type="{sec_type}"><title>{title}</title>{inner}</sec><p>Loose</p>'
+    meta = "<abstract><sec><title>Results</title><p>In brief.</p></sec></abstract>"
+    (document,) = read(jats(body, meta=meta, after="<back><ack><p>Thanks</p></ack></back>"))
+    assert [passage.section for passage in document.passages] == [
+        "title",
+        "abstract",
+        "other",
+        *[section] * 4,
+        "other",
+        "back",
+    ]
+    assert document.passages[1].label == "Results"
+
+
+def test_sections_inside_a_wrapper_and_methods_in_the_back():
+    body = "<sec><title>Main text</title><sec><title>Results</title></sec></sec>"
+    (document,) = read(
+        jats(body, after="<back><sec><title>Methods</title></sec><sec><title>Results</title></sec></back>")
+    )
+    assert [passage.section for passage in document.passages] == ["title", "other", "results", "methods", "back"]
+
+
+@pytest.mark.parametrize(
+    ("title", "link", "retracted"),
+    [
+        ("Title", "retraction-forward", True),
+        ("RETRACTED ARTICLE: Title", "", True),
+        ("Retracted: Title", "retracted-article", False),
+        ("Retracted papers are cited", "correction-forward", False),
+    ],
+)
+def test_a_retracted_article_is_told_from_its_notice(title, link, retracted):
+    content = jats(meta=f'<related-article related-article-type="{link}"/>').replace(">Title<", f">{title}<")
+    assert read(content)[0].retracted is retracted
+
+
+def test_glyphs_stay_out_and_alternatives_are_taken_once():
+    glyph = "<private-char><glyph-data>00 7F 3C</glyph-data></private-char>"
+    figures = "".join(f'<fig xml:lang="{code}"><caption><p>In {code}</p></caption></fig>' for code in ("pt", "en"))
+    body = f"<p>A {glyph} bond</p><block-alternatives>{figures}</block-alternatives>"
+    assert [text for *_, text in body_of(body)] == ["A bond", "In en"]
+
+
+def test_characters_named_as_in_html_need_no_dtd():
+    body = "<p>TNF&ndash;&alpha; &amp;beta; <![CDATA[&beta;]]></p>"
+    assert body_of(body) == [("paragraph", None, "TNF–α &beta; &beta;")]

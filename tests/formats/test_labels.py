@@ -38,14 +38,14 @@ def test_labels_of_variants(label):
     ],
 )
 def test_ids_become_curies_and_stay_so(entity_type, raw, expected):
-    assert curies_of(raw, entity_type) == expected
-    assert [curies_of(curie, entity_type) for curie in expected] == [[curie] for curie in expected]
+    assert list(curies_of(raw, entity_type)) == expected
+    assert [curies_of(curie, entity_type) for curie in expected] == [(curie,) for curie in expected]
     assert all(map(is_understood, expected))
 
 
 def test_an_id_of_unknown_form_is_kept_whole():
     raw = "@CHEMICAL_1,2_dichloroethane"
-    assert curies_of(raw, "chemical") == [raw] and not is_understood(raw)
+    assert curies_of(raw, "chemical") == (raw,) and not is_understood(raw)
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,22 @@ def test_books_deletions_and_unusable_records_come_in_order():
     assert (first.text, second.doc_id, second.text, second.year) == ("One", "2", "A book On it.", 1993)
     assert unusable == Rejected(3, "the record has no valid PMID and Version")
     assert deletions == [Deletion("3", 2), Deletion("4", 2)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "link", "retracted"),
+    [
+        ("Retracted Publication", "CommentIn", True),
+        ("Journal Article", "RetractionIn", True),
+        ("Retraction of Publication", "RetractionOf", False),
+    ],
+)
+def test_retraction(kind, link, retracted):
+    document = one(
+        "Title.",
+        "Abstract.",
+        inside=f"<PublicationTypeList><PublicationType>{kind}</PublicationType></PublicationTypeList>",
+        beside=f'<CommentsCorrectionsList><CommentsCorrections RefType="{link}"/></CommentsCorrectionsList>',
+    )
+    assert document.retracted is retracted
+    assert [passage.section for passage in document.passages] == ["title", "abstract"]

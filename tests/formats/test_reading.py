@@ -104,8 +104,8 @@ LAUGHS = '<!ENTITY e0 "laugh">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}"
     ("name", "content", "cause"),
     [
         ("a.xml.gz", gzip.compress(XML.encode())[:-12], "truncated"),
-        ("a.xml", XML[:-25], "malformed or cut-off XML"),
-        ("a.xml", XML.replace("</Article>", ""), "malformed or cut-off XML"),
+        ("a.xml", XML[:-25], "cut-off XML.*fetch it again"),
+        ("a.xml", XML.replace("</Article>", ""), "malformed XML.*mend it"),
         ("a.xml.gz", "<!DOCTYPE html>\n<html><body><h1>503<br></h1></body></html>", "HTML page"),
         ("a.xml", "<rss/>", "root <rss>"),
         ("a.xml", "", "empty"),

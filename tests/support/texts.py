@@ -52,14 +52,17 @@ def annotated_documents(draw, doc_id="12"):
     """With nested, crossing and equal spans that begin and end anywhere."""
     pieces = draw(st.lists(awkward_text.filter(str.strip), min_size=1, max_size=3))
     kinds = [draw(st.sampled_from(["title", "paragraph"])), "abstract", "caption"]
-    document = Document.from_passages(doc_id, zip(kinds, [None, 'A "label" & more', None], pieces, strict=False))
+    labels, sections = [None, 'A "label" & more', None], ["title", "abstract", "results"]
+    document = Document.from_passages(doc_id, zip(kinds, labels, pieces, sections, strict=False))
     offsets = st.integers(0, len(document.text))
-    spans = draw(st.sets(st.tuples(offsets, offsets, st.sampled_from(["gene", "cell_line", "my type"])), max_size=12))
+    spans = draw(st.sets(st.tuples(offsets, offsets, st.sampled_from(["gene", "variant", "my type"])), max_size=12))
     concept_ids = st.sampled_from([(), ("MESH:D001241",), ("NCBIGene:672", "CVCL:0030")])
+    variant_ids = st.sampled_from([(), ("dbSNP:rs12", "HGVS:c.[76A>C;83G>C]"), ("tmVar:c|DEL||4",)])
     confidences = st.sampled_from([None, 0.25, 1.0])
     mentions = [
-        Mention(start, end, document.text[start:end], entity_type, draw(confidences), draw(concept_ids))
+        Mention(start, end, document.text[start:end], entity_type, draw(confidences), draw(ids))
         for start, end, entity_type in sorted(spans)
+        for ids in [variant_ids if entity_type == "variant" else concept_ids]
         if start < end
     ]
     return AnnotatedDocument(document, mentions)

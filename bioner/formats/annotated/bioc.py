@@ -1,20 +1,23 @@
-"""BioC's data model, as the plain dictionaries of BioC JSON. Offsets count code points."""
+"""Read BioC's data model, as the plain dictionaries of BioC JSON."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO, Any
 
 from bioner.errors import BadInput
-from bioner.formats.annotated.gold_spans import add_span
+from bioner.formats.annotated.bioc_ids import ids_in
+from bioner.formats.annotated.offsets import Claim, Stretch, add_claims
 from bioner.formats.documents.own_tables import HALF_A_CHARACTER, document_of, has_surrogates
+from bioner.formats.documents.pubmed import year_in
+from bioner.formats.documents.sections import SECTIONS, section_named
 from bioner.io import limits
 from bioner.io.streams import whole_text
-from bioner.schema import AnnotatedDocument, Mention, Passage, Record, Rejected
+from bioner.schema import AnnotatedDocument, Document, Passage, Record, Rejected
 
 Node = dict[str, Any]
 
-_ID_KEYS = ("identifier", "Identifier", "MESH", "NCBI Gene", "concept_id")
+# The fields of `Document` that are text, and are infons of the same name.
+DOCUMENT_INFONS = ("pmid", "pmcid", "doi", "journal", "language", "license")
 # Offsets that leave a wider gap between passages are not kept: the passages are then joined by one space.
 _WIDEST_GAP = 16
 
@@ -28,7 +31,9 @@ def read(stream: IO[bytes]) -> Iterator[Record]:
             value, offset = decoder.raw_decode(text, offset)
             documents = list(_documents_in(value))
         except (ValueError, RecursionError) as error:
-            raise BadInput(f"it is malformed or cut-off JSON ({error}); fetch it again or mend it") from error
+            is_cut_off = not text.rstrip().endswith(("}", "]")) or getattr(error, "pos", 0) >= len(text.rstrip())
+            remedy = "it is cut off; fetch it again" if is_cut_off else "mend it there"
+            raise BadInput(f"it is malformed JSON ({error}); {remedy}") from error
         for document in documents:
             number += 1
             yield (
@@ -54,30 +59,50 @@ def annotated_document(node: Node, position: int) -> AnnotatedDocument | Rejecte
 
 
 def _annotated_document(node: Node, position: int) -> AnnotatedDocument | Rejected:
-    pieces, passages, annotations, end = [], [], [], 0
+    pieces, passages, stretches, end = [], [], list[Stretch](), 0
+    # Each annotation, with the index of the stretch that it is in.
+    annotations: list[tuple[Node, int | None]] = []
     for passage in node["passages"]:
         infons = passage.get("infons") or {}
-        shift = 0
         for unit in (passage,) if passage.get("text") else passage.get("sentences") or ():
             offset = int(unit["offset"])
             start = offset if end <= offset <= end + _WIDEST_GAP else end + bool(end)
             pieces.append(" " * (start - end) + unit["text"])
-            end, shift = start + len(unit["text"]), start - offset
-            label = infons.get("label") or infons.get("section_type")
-            passages.append(Passage(str(infons.get("type") or "text"), str(label) if label else None, start, end))
-            if unit is not passage:
-                annotations += [(annotation, shift) for annotation in unit.get("annotations") or ()]
-        annotations += [(annotation, shift) for annotation in passage.get("annotations") or ()]
-    annotations += [(annotation, 0) for annotation in node.get("annotations") or ()]
+            end = start + len(unit["text"])
+            annotations += [(annotation, len(stretches)) for annotation in unit.get("annotations") or ()]
+            stretches.append(Stretch(offset, start))
+            passages.append(_passage(infons, start, end))
+        if not passage.get("text"):
+            annotations += [(annotation, None) for annotation in passage.get("annotations") or ()]
+    annotations += [(annotation, None) for annotation in node.get("annotations") or ()]
 
     document = document_of(position, _doc_id(node), "".join(pieces))
     if isinstance(document, Rejected):
         return document
     document.passages = passages
+    _add_metadata(document, node)
     annotated = AnnotatedDocument(document)
-    for annotation, shift in annotations:
-        _add_annotation(annotated, annotation, shift, annotation.get("line", position))
+    claims = (_claim(annotated, annotation, home, annotation.get("line", position)) for annotation, home in annotations)
+    add_claims(annotated, list(filter(None, claims)), stretches)
     return annotated
+
+
+def _passage(infons: Node, start: int, end: int) -> Passage:
+    kind = str(infons.get("type") or "text")
+    label = infons.get("label") or (None if infons.get("section") in SECTIONS else infons.get("section_type"))
+    section = section_named(str(infons.get("section") or infons.get("section_type") or kind))
+    return Passage(kind, str(label) if label else None, start, end, section)
+
+
+def _add_metadata(document: Document, node: Node) -> None:
+    """NCBI puts it in the first passage."""
+    first_passage = node["passages"][0] if node["passages"] else {}
+    infons = (first_passage.get("infons") or {}) | (node.get("infons") or {})
+    for key in DOCUMENT_INFONS:
+        if value := infons.get(key) or infons.get(f"article-id_{key}"):
+            setattr(document, key, str(value))
+    document.year = year_in(str(infons.get("year")))
+    document.retracted = {"true": True, "false": False}.get(str(infons.get("retracted")).lower())
 
 
 def _doc_id(node: Node) -> Any:
@@ -88,54 +113,23 @@ def _doc_id(node: Node) -> Any:
     return f"PMC{pmcid.removeprefix('PMC')}" if pmcid and infons.get("type") == "front" else node.get("id")
 
 
-def _add_annotation(annotated: AnnotatedDocument, annotation: Node, shift: int, position: int) -> None:
-    infons, locations = annotation.get("infons") or {}, annotation.get("locations") or []
-    if len(locations) != 1:
-        fault = f"{annotation.get('text')!r} has {len(locations)} locations, not one"
-        annotated.rejected.append(Rejected(position, f"document {annotated.document.doc_id}: {fault}"))
-        return
-    start = int(locations[0]["offset"]) + shift
-    offsets = (start, start + int(locations[0]["length"]))
-    concept_ids = [str(infons[key]) for key in _ID_KEYS if infons.get(key)]
-    label, voters = str(infons.get("type") or ""), filter(None, infons.get("voters", "").split(","))
-    add_span(annotated, position, offsets, annotation.get("text"), label, concept_ids, infons.get("confidence"), voters)
+def _claim(annotated: AnnotatedDocument, annotation: Node, home: int | None, position: int) -> Claim | None:
+    infons = annotation.get("infons") or {}
+    if infons.get("CompositeRole") == "IndividualMention":
+        return None  # BC5CDR's "breast cancer" inside "breast and ovarian cancer", which has both ids already
+    label = str(infons.get("type") or "").strip()
+    concept_ids = ids_in(infons, label)
+    annotated.unread_ids += concept_ids is None
+    locations = [(int(place["offset"]), int(place["length"])) for place in annotation.get("locations") or ()]
+    # PubTator 3 gives a species its number for a name.
+    name = None if infons.get("name") == infons.get("identifier") or not concept_ids else infons.get("name")
+    details = infons | {"concept_name": name, "voters": list(filter(None, infons.get("voters", "").split(",")))}
+    fragments = [(offset, offset + length) for offset, length in locations]
+    return Claim(position, fragments, annotation.get("text") or None, label, concept_ids or (), details, home)
 
 
-def document_node(annotated: AnnotatedDocument) -> Node:
-    """A mention that runs from one passage into the next belongs to the document as a whole."""
-    text = annotated.document.text
-    remaining = [_annotation_node(number, mention) for number, mention in enumerate(annotated.mentions, start=1)]
-    crossing: list[Node] = []
-    passages, taken = [], 0
-    for kind, label, start, end, _ in annotated.document.passages:
-        inside: list[Node] = []
-        while taken < len(remaining) and (mention := annotated.mentions[taken]).start_char < end:
-            (inside if start <= mention.start_char and mention.end_char <= end else crossing).append(remaining[taken])
-            taken += 1
-        infons = {"type": kind} | ({"label": label} if label else {})
-        parts = {"text": text[start:end], "sentences": [], "annotations": inside, "relations": []}
-        passages.append({"infons": infons, "offset": start, **parts})
-    whole = {"passages": passages, "annotations": crossing + remaining[taken:], "relations": []}
-    return {"id": annotated.document.doc_id, "infons": {}, **whole}
+def write(*arguments: object) -> None:
+    """Until tasks/export.py uses the table of formats."""
+    from bioner.formats.table import FORMATS
 
-
-def _annotation_node(number: int, mention: Mention) -> Node:
-    infons = {
-        "type": mention.entity_type,
-        "identifier": "|".join(mention.concept_ids),
-        "confidence": "" if mention.confidence is None else f"{mention.confidence:.6g}",
-        "voters": ",".join(mention.voters),
-    }
-    return {
-        "id": str(number),
-        "infons": {key: value for key, value in infons.items() if value},
-        "text": mention.mention,
-        "locations": [{"offset": mention.start_char, "length": mention.end_char - mention.start_char}],
-    }
-
-
-def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str]) -> None:
-    out.write(b'{"source": "bioner", "date": "", "key": "", "infons": {}, "documents": [')
-    for number, annotated in enumerate(documents):
-        out.write((b",\n" if number else b"\n") + json.dumps(document_node(annotated), ensure_ascii=False).encode())
-    out.write(b"\n]}\n")
+    FORMATS["bioc-json"].write(*arguments, "")  # type: ignore[call-arg, arg-type]

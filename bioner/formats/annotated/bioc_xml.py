@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from bioner.formats.annotated.bioc import Node, annotated_document, document_node
+from bioner.formats.annotated.bioc import Node, annotated_document
+from bioner.formats.annotated.bioc_writer import COLLECTION_INFONS, document_node
 from bioner.io.xml_records import Element, xml_records
 from bioner.io.xml_text import DECLARATION, escaped, quoted, writable
 from bioner.schema import AnnotatedDocument, Record
@@ -32,14 +33,15 @@ def _node(element: Element) -> Node:
 
 
 def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str]) -> None:
-    out.write(DECLARATION + b"<collection><source>bioner</source><date/><key/>\n")
-    for node in map(document_node, documents):
+    infons = _infons({"infons": COLLECTION_INFONS})
+    out.write(DECLARATION + f"<collection><source>bioner</source><date/><key/>{infons}\n".encode())
+    for node in (document_node(annotated, left_out) for annotated in documents):
         passages = "".join(
             f"<passage>{_infons(passage)}<offset>{passage['offset']}</offset>"
             f"<text>{escaped(passage['text'])}</text>{_annotations(passage)}</passage>"
             for passage in node["passages"]
         )
-        document = f"<document><id>{escaped(node['id'])}</id>{passages}{_annotations(node)}</document>\n"
+        document = f"<document><id>{escaped(node['id'])}</id>{_infons(node)}{passages}</document>\n"
         out.write(writable(document, left_out).encode())
     out.write(b"</collection>\n")
 

@@ -7,17 +7,14 @@ import hashlib
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-import numpy as np
-
 from bioner.errors import BadInput
+from bioner.formats.annotated.gold_spans import is_printable
 from bioner.io import limits
 from bioner.io.streams import numbered_lines
 from bioner.schema import AnnotatedDocument, Document, Mention, Record, Rejected
-from bioner.text.sentences import sentence_bounds
-from bioner.text.tokens import tokenise
 
 TOKEN_LINE = re.compile(r"\s*(\S+)\s+(?:\S+\s+)*(?:O|([BIESLU])(?:-(\S+))?)\s*")
 DOCUMENT_START = "-DOCSTART-"
@@ -52,9 +49,12 @@ def read(stream: IO[bytes]) -> Iterator[Record]:
 
 def _documents(stream: IO[bytes]) -> list[tuple[str, list[list[_Token]]]]:
     groups: list[tuple[str, list[list[_Token]]]] = [("", [[]])]
+    size = 0
     for number, line in numbered_lines(stream):
-        if number > limits.CONLL_LINES:
-            raise BadInput(f"it has over {limits.CONLL_LINES:,} lines; split it into several files")
+        size += len(line)
+        if number > limits.CONLL_LINES or size > limits.CONLL_CHARACTERS:
+            most = f"{limits.CONLL_LINES:,} lines or {limits.CONLL_CHARACTERS:,} characters"
+            raise BadInput(f"it has over {most}; split it into several files")
         if line.startswith(DOCUMENT_START):
             groups.append(("", [[]]))
         elif line.startswith(ID_COMMENT):
@@ -90,34 +90,18 @@ def _add_mentions(annotated: AnnotatedDocument, sentence: list[_Token], offset: 
         last, offset = token, offset + len(token.text) + 1
     for start, run in runs:
         text = " ".join(token.text for token in run)
-        if scheme == "IOB1" or (run[0].prefix in "BS" and (scheme == "IOB2" or run[-1].prefix in "ES")):
+        if not is_printable(run[0].label):
+            annotated.rejected.append(
+                Rejected(run[0].line, f"the type {run[0].label[:80]!r} holds a control character")
+            )
+        elif scheme == "IOB1" or (run[0].prefix in "BS" and (scheme == "IOB2" or run[-1].prefix in "ES")):
             annotated.mentions.append(Mention(start, start + len(text), text, run[0].label))
         else:
             annotated.rejected.append(Rejected(run[0].line, f"the tags of {text[:80]!r} are not valid {scheme}"))
 
 
-def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str]) -> None:
-    """In IOB2, which holds one mention per token: of overlapping ones, the longest is written."""
-    for annotated in documents:
-        document = annotated.document
-        tokens = tokenise([document.text])
-        tags = ["O"] * len(tokens)
-        first_of = {start: index for index, start in enumerate(tokens.starts.tolist())}
-        last_of = {end: index for index, end in enumerate(tokens.ends.tolist())}
-        for mention in sorted(annotated.mentions, key=lambda mention: mention.start_char - mention.end_char):
-            first, last = first_of.get(mention.start_char), last_of.get(mention.end_char)
-            if first is None or last is None:
-                left_out["mentions that begin or end inside a token"] += 1
-            elif set(tags[first : last + 1]) != {"O"}:
-                left_out["mentions that overlap a longer one"] += 1
-            else:
-                label = "_".join(mention.entity_type.split())
-                tags[first : last + 1] = [f"B-{label}"] + [f"I-{label}"] * (last - first)
-                left_out["confidences"] += mention.confidence is not None
-                left_out["concept ids"] += len(mention.concept_ids)
-                left_out["lists of voters"] += bool(mention.voters)
-        breaks = np.isin(np.arange(len(tokens)), sentence_bounds(tokens, [document.passage_starts])[1:])
-        lines = [ID_COMMENT + " ".join(document.doc_id.split())]
-        for word, tag, opens in zip(tokens.slices(tokens.starts, tokens.ends), tags, breaks, strict=True):
-            lines.append(("\n" if opens and not tag.startswith("I") else "") + f"{word}\t{tag}")
-        out.write("\n".join([*lines, "", ""]).encode())
+def write(*arguments: object) -> None:
+    """Until tasks/export.py uses the table of formats."""
+    from bioner.formats.table import FORMATS
+
+    FORMATS["conll"].write(*arguments, "")  # type: ignore[call-arg, arg-type]

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
-from bioner.formats.annotated.gold_spans import add_span
+from bioner.formats.annotated.gold_spans import add_span, reject
 from bioner.formats.documents import pubmed
+from bioner.formats.documents.sections import section_named
 from bioner.io.xml_records import Element, local_name
 from bioner.schema import AnnotatedDocument, Document, Passage, Record, Rejected
 
@@ -75,7 +76,8 @@ def _annotated(doc_id: str, citation: Element) -> AnnotatedDocument:
             start = text.length
             text.add(element, {})
             kind = element.get("Kind", "title" if element.tag == "ArticleTitle" else "abstract")
-            passages.append(Passage(kind, element.get("Label"), start, text.length))
+            section = section_named(element.get("Section", "" if element.get("Kind") else kind))
+            passages.append(Passage(kind, element.get("Label"), start, text.length, section))
     annotated = AnnotatedDocument(Document(doc_id, "".join(text.pieces), passages))
     for entity in text.entities:
         _add_entity(annotated, entity)
@@ -92,15 +94,12 @@ def _add_entity(annotated: AnnotatedDocument, entity: _Entity) -> None:
         span = _span_of(tokens, entity) if not entry.startswith("(") else None
         own_groups = [unquote(group)] if group else groups or [_GROUP_OF_TYPE.get(semantic_type, "")]
         if not span:
-            reason = (
-                f"document {annotated.document.doc_id}: the tokens of the entry {entry!r} are missing or have a gap"
-            )
-            annotated.rejected.append(Rejected(element.sourceline, reason))
+            reject(annotated, element.sourceline, f"the tokens of the entry {entry!r} are missing or have a gap")
             continue
         is_taxon = source == "NCBI" and re.fullmatch("spec?|livb", own_groups[0], re.I)
-        concept_ids = [f"{'NCBITaxon' if is_taxon else source}:{concept}".lstrip(":")] if concept else []
+        concept_ids = [unquote(f"{'NCBITaxon' if is_taxon else source}:{concept}").lstrip(":")] if concept else []
         for label in own_groups:
-            add_span(annotated, element.sourceline, span, None, label, concept_ids, confidence or None)
+            add_span(annotated, element.sourceline, span, None, label, concept_ids, {"confidence": confidence})
 
 
 def _span_of(tokens: str, entity: _Entity) -> tuple[int, int] | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from bioner.formats.annotated.gold_spans import add_span
-from bioner.io.streams import numbered_lines
+from bioner.formats.annotated.gold_spans import add_span, reject
+from bioner.io.streams import RecordMeter, numbered_lines
 from bioner.schema import AnnotatedDocument, Document, Record, Rejected
 
 MENTION_LINE = re.compile(r"(\d+)[\t ]+(\d+)[\t ]+(.*\S)[\t ]+(\S+)\s*")
@@ -13,11 +13,13 @@ MENTION_LINE = re.compile(r"(\d+)[\t ]+(\d+)[\t ]+(.*\S)[\t ]+(\S+)\s*")
 
 def read(stream: IO[bytes]) -> Iterator[Record]:
     current: AnnotatedDocument | None = None
+    meter = RecordMeter()
     for number, line in numbered_lines(stream):
+        meter.count(number, line)
         if not line.strip():
             if current:
                 yield current
-            current = None
+            current, meter = None, RecordMeter()
         elif current is None:
             doc_id, tab, text = line.partition("\t")
             if tab and doc_id.strip():
@@ -27,7 +29,6 @@ def read(stream: IO[bytes]) -> Iterator[Record]:
         elif fields := MENTION_LINE.fullmatch(line):
             add_span(current, number, (fields[1], fields[2]), fields[3], fields[4])
         else:
-            reason = f"document {current.document.doc_id}: expected start, end, mention and type, or an empty line"
-            current.rejected.append(Rejected(number, reason))
+            reject(current, number, "expected start, end, mention and type, or an empty line")
     if current:
         yield current

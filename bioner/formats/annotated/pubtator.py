@@ -1,87 +1,121 @@
-"""PubTator: `ID|t|title`, `ID|a|abstract`, then one tab-separated line for each mention."""
+"""PubTator: `ID|t|title`, `ID|a|abstract`, then one tab-separated line for each mention.
 
+Some tools name their sections in full, and have more of them: `ID|title|`, `ID|abstract|`, `ID|paragraph|`.
+"""
+
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import IO
 
 from bioner.errors import BadInput
-from bioner.formats.annotated.gold_spans import add_span
-from bioner.io import limits
-from bioner.io.streams import numbered_lines
-from bioner.schema import AnnotatedDocument, Document, Passage, Record, Rejected
+from bioner.formats.annotated.gold_spans import reject
+from bioner.formats.annotated.offsets import Claim, Stretch, add_claims
+from bioner.formats.annotated.writing import count_left_out
+from bioner.formats.concept_ids import pubtator_ids
+from bioner.formats.documents.sections import section_named
+from bioner.formats.labels import pubtator_label
+from bioner.io.streams import RecordMeter, numbered_lines
+from bioner.schema import AnnotatedDocument, Document, Passage, Record
 
-TEXT_LINE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.I | re.S)
+TEXT_LINE = re.compile(r"([^|\t]+)\|([A-Za-z][\w -]{0,60})\|(.*)", re.S)
+_KIND_OF_NAME = {"t": "title", "a": "abstract"}
 _BREAKS = re.compile("[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+
+
+@dataclass
+class _Lines:
+    """The lines of one record."""
+
+    doc_id: str
+    # The kind and the text of each passage.
+    texts: list[tuple[str, str]] = field(default_factory=list)
+    # The number and the fields of each other line.
+    annotations: list[tuple[int, list[str]]] = field(default_factory=list)
 
 
 def read(stream: IO[bytes]) -> Iterator[Record]:
     """Records in a row with one id are the passages of one document, each with offsets of its own."""
-    current: AnnotatedDocument | None = None
-    for record in _records(stream):
-        if current and current.document.doc_id == record.document.doc_id:
-            if current.document.text != record.document.text:
-                _append(current, record)
-            continue
-        if current:
-            yield current
-        current = record
-    if current:
-        yield current
+    for _, records in itertools.groupby(_records(stream), lambda lines: lines.doc_id):
+        yield _joined(map(_annotated, records))
 
 
-def _records(stream: IO[bytes]) -> Iterator[AnnotatedDocument]:
-    current: AnnotatedDocument | None = None
+def _records(stream: IO[bytes]) -> Iterator[_Lines]:
+    current: _Lines | None = None
+    meter, first_line, follows_gap = RecordMeter(), 1, False
     for number, line in numbered_lines(stream):
-        text_line = TEXT_LINE.fullmatch(line)
-        if text_line and text_line[2].lower() == "t":
-            if current:
-                yield current
-            doc_id, title = text_line[1].strip(), text_line[3]
-            current = AnnotatedDocument(Document(doc_id, title, [Passage("title", None, 0, len(title))]))
-        elif not line.strip():
-            continue
-        elif current is None or (text_line and text_line[1].strip() != current.document.doc_id):
-            raise BadInput(f"line {number} comes before its record's ID|t| line; mend that record")
-        elif text_line:
-            _add_abstract(current.document, text_line[3])
-        else:
-            _add_mention(current, number, line.split("\t"))
+        if text_line := TEXT_LINE.fullmatch(line):
+            doc_id, name = text_line[1].strip().lstrip("\ufeff"), text_line[2].lower()
+            is_new_id = not current or doc_id != current.doc_id
+            if name == "a" and is_new_id:
+                raise _before_title(number)
+            if not current or is_new_id or name == "t" or (name in ("title", "front") and follows_gap):
+                if current:
+                    yield current
+                if is_new_id:
+                    meter, first_line = RecordMeter(), number
+                current = _Lines(doc_id)
+            current.texts.append((_KIND_OF_NAME.get(name, name), text_line[3]))
+        elif line.strip():
+            if not current:
+                raise _before_title(number)
+            current.annotations.append((number, line.split("\t", 6)))
+        follows_gap = not text_line
+        meter.count(first_line, line)
     if current:
         yield current
 
 
-def _add_abstract(document: Document, abstract: str) -> None:
-    if abstract:
-        start = len(document.text) + 1
-        document.text += " " + abstract
-        document.passages.append(Passage("abstract", None, start, len(document.text)))
+def _before_title(number: int) -> BadInput:
+    return BadInput(f"line {number} comes before its record's ID|t| line; mend that record")
 
 
-def _add_mention(record: AnnotatedDocument, number: int, fields: list[str]) -> None:
-    if len(fields) >= 4 and fields[1].strip()[:1].isalpha():
-        return  # a relation between two concepts
-    if len(fields) < 5 or fields[0].strip() != record.document.doc_id:
-        reason = f"document {record.document.doc_id}: expected its id, start, end, mention and type between tabs"
-        record.rejected.append(Rejected(number, reason))
-    else:
-        add_span(record, number, (fields[1], fields[2]), fields[3], fields[4].strip(), fields[5:6])
+def _annotated(lines: _Lines) -> AnnotatedDocument:
+    texts, passages, stretches, start, their_start = [], [], list[Stretch](), 0, 0
+    for index, (kind, text) in enumerate(lines.texts):
+        if text or not index:
+            texts.append(text)
+            passages.append(Passage(kind, None, start, start + len(text), section_named(kind)))
+            # An empty section is left out of the text, but its line break counts in the file's offsets.
+            if not stretches or their_start - start != stretches[-1].their_start - stretches[-1].start:
+                stretches.append(Stretch(their_start, start))
+            start += len(text) + 1
+        their_start += len(text) + 1
+    annotated = AnnotatedDocument(Document(lines.doc_id, " ".join(texts), passages))
+    claims = []
+    for number, fields in lines.annotations:
+        if len(fields) >= 4 and fields[1].strip()[:1].isalpha():
+            continue  # a relation between two concepts
+        if len(fields) < 5 or fields[0].strip() != lines.doc_id:
+            reject(annotated, number, "expected its id, start, end, mention and type between tabs")
+        else:
+            _, first, last, mention, label, *others = fields
+            claims.append(Claim(number, [(first, last)], mention, label.strip(), others[:1]))
+    add_claims(annotated, claims, stretches)
+    return annotated
 
 
-def _append(whole: AnnotatedDocument, part: AnnotatedDocument) -> None:
-    shift = len(whole.document.text) + 1
-    if shift > limits.DOCUMENT_CHARACTERS:
-        raise BadInput(f"document {whole.document.doc_id} has over {limits.DOCUMENT_CHARACTERS:,} characters; split it")
-    whole.document.text += " " + part.document.text
-    whole.document.passages += [
-        Passage("paragraph", None, passage.start_char + shift, passage.end_char + shift)
-        for passage in part.document.passages
-    ]
-    whole.mentions += [
-        mention._replace(start_char=mention.start_char + shift, end_char=mention.end_char + shift)
-        for mention in part.mentions
-    ]
-    whole.rejected += part.rejected
+def _joined(records: Iterator[AnnotatedDocument]) -> AnnotatedDocument:
+    whole = next(records)
+    texts, shift = [whole.document.text], len(whole.document.text) + 1
+    for part in records:
+        if texts == [part.document.text]:
+            continue  # the same record once more
+        texts.append(part.document.text)
+        whole.document.passages += [
+            Passage("paragraph", None, passage.start_char + shift, passage.end_char + shift)
+            for passage in part.document.passages
+        ]
+        whole.mentions += [
+            mention._replace(start_char=mention.start_char + shift, end_char=mention.end_char + shift)
+            for mention in part.mentions
+        ]
+        whole.rejected += part.rejected
+        shift += len(part.document.text) + 1
+    whole.document.text = " ".join(texts)
+    return whole
 
 
 def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str]) -> None:
@@ -96,9 +130,11 @@ def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Coun
         if text[title_end : title_end + 1] != " " or title_end + 1 == len(text):
             title_end = len(text)
         lines = [f"{doc_id}|t|{text[:title_end]}", f"{doc_id}|a|{text[title_end + 1 :]}"]
-        for start, end, _, entity_type, confidence, concept_ids, voters, *_ in annotated.mentions:
-            fields = (doc_id, str(start), str(end), text[start:end], entity_type, "|".join(concept_ids))
-            lines.append("\t".join(_BREAKS.sub(" ", field) for field in fields))
-            left_out["confidences"] += confidence is not None
-            left_out["lists of voters"] += bool(voters)
+        for mention in annotated.mentions:
+            start, end, entity_type = mention.start_char, mention.end_char, mention.entity_type
+            label, ids = pubtator_label(entity_type), pubtator_ids(mention.concept_ids, entity_type)
+            lines.append(
+                f"{doc_id}\t{start}\t{end}\t{text[start:end]}\t{_BREAKS.sub(' ', label)}\t{_BREAKS.sub(' ', ids)}"
+            )
+        count_left_out(annotated.mentions, ("confidence", "voters", "concept_name", "concept_confidence"), left_out)
         out.write("\n".join([*lines, "", ""]).encode())

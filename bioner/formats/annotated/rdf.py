@@ -6,51 +6,105 @@ from collections.abc import Iterable
 from typing import IO
 from urllib.parse import quote
 
-from bioner.schema import AnnotatedDocument, Mention
+from bioner.formats.annotated.writing import sections_of, short, span_of
+from bioner.schema import AnnotatedDocument, Document, Mention
 
 _PREFIXES = """\
+@prefix bioner: <urn:bioner:term:> .
 @prefix dcterms: <http://purl.org/dc/terms/> .
 @prefix itsrdf: <http://www.w3.org/2005/11/its/rdf#> .
 @prefix oa: <http://www.w3.org/ns/oa#> .
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
+# Bioregistry's prefix for each of ours, in lower case. HGVS is missing on purpose: "p.V600E" names no sequence.
+_BIOREGISTRY = {
+    **{prefix: prefix for prefix in (
+        "chebi", "cl", "dbsnp", "doid", "drugbank", "efo", "ensembl", "go", "hgnc", "hp", "mesh", "mgi", "mondo",
+        "ncbigene", "ncbitaxon", "ncit", "omim", "pr", "uberon", "umls", "uniprot",
+    )},
+    "cvcl": "cellosaurus", "uniprotkb": "uniprot",
+}  # fmt: skip
 
 
 def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str], annotator: str) -> None:
     out.write(_PREFIXES.encode())
+    named: set[str] = set()
     for annotated in documents:
-        doc_id = annotated.document.doc_id
-        # Offsets are into bioner's text, not into a web page, so the source is a resource that holds that text.
-        name = quote(doc_id, safe="")
-        lines = [
-            f"<urn:bioner:document:{name}> dcterms:identifier {_literal(doc_id)} ;",
-            f"  rdf:value {_literal(annotated.document.text)} .",
-        ]
-        lines += [_annotation(annotator, name, mention) for mention in annotated.mentions]
+        document, mentions = annotated.document, annotated.mentions
+        name = quote(document.doc_id, safe="")
+        lines = [_document(name, document)]
+        for mention, section in zip(mentions, sections_of(document, mentions), strict=True):
+            lines.append(_annotation(quote(annotator, safe=""), name, mention, section))
+            concept = _address(mention.concept_ids[0]) if mention.concept_ids else None
+            if concept and mention.concept_name and concept not in named:
+                named.add(concept)
+                lines.append(f"{concept} rdfs:label {_literal(mention.concept_name)} .")
         out.write("\n".join(["", *lines, ""]).encode())
 
 
-def _annotation(annotator: str, document: str, mention: Mention) -> str:
-    start, end = (f'"{offset}"^^xsd:nonNegativeInteger' for offset in mention[:2])
-    position = f"[ a oa:TextPositionSelector ; oa:start {start} ; oa:end {end} ]"
+def _document(name: str, document: Document) -> str:
+    """Offsets are into bioner's text, not into a web page, so the source is a resource that holds that text."""
+    sources = {"pubmed": document.pmid, "pmc": document.pmcid, "doi": document.doi}
+    values = {
+        "dcterms:identifier": document.doc_id,
+        "dcterms:license": document.license,
+        "bioner:journal": document.journal,
+        "bioner:retracted": document.retracted,
+        "rdf:value": document.text,
+    }
+    properties = [
+        *(f"dcterms:source {_in_bioregistry(prefix, local)}" for prefix, local in sources.items() if local),
+        *([f'dcterms:issued "{document.year:04}"^^xsd:gYear'] if document.year else []),
+        *(f"{key} {_literal(value)}" for key, value in values.items() if value is not None),
+    ]
+    return f"<urn:bioner:document:{name}> " + " ;\n  ".join(properties) + " ."
+
+
+def _annotation(annotator: str, document: str, mention: Mention, section: str | None) -> str:
     exact = f"[ a oa:TextQuoteSelector ; oa:exact {_literal(mention.mention)} ]"
     properties = [
         "a oa:Annotation",
         "oa:motivatedBy oa:identifying",
         f"dcterms:creator <urn:bioner:annotator:{annotator}>",
         f"oa:hasTarget [ a oa:SpecificResource ; oa:hasSource <urn:bioner:document:{document}> ; "
-        f"oa:hasSelector {position}, {exact} ]",
+        f"oa:hasSelector {_position(*span_of(mention))}, {exact} ]",
         f"oa:hasBody [ a oa:TextualBody ; oa:hasPurpose oa:classifying ; rdf:value {_literal(mention.entity_type)} ]",
-        *(f"oa:hasBody <https://identifiers.org/{quote(curie, safe=':')}>" for curie in mention.concept_ids),
+        *(f"oa:hasBody {_address(curie) or _unresolved(curie, mention)}" for curie in mention.concept_ids),
         *(f"dcterms:contributor <urn:bioner:annotator:{quote(voter, safe='')}>" for voter in mention.voters),
     ]
-    if mention.confidence is not None:
-        properties.append(f'itsrdf:taConfidence "{mention.confidence:.6g}"^^xsd:double')
+    shares = {"itsrdf:taConfidence": mention.confidence, "bioner:conceptConfidence": mention.concept_confidence}
+    properties += [f'{key} "{short(share)}"^^xsd:double' for key, share in shares.items() if share is not None]
+    if section:
+        properties.append(f"bioner:section {_literal(section)}")
+    if mention.sentence_start is not None and mention.sentence_end is not None:
+        properties.append(f"bioner:sentence {_position(mention.sentence_start, mention.sentence_end)}")
     name = f"{annotator}:{document}:{mention.start_char}-{mention.end_char}:{quote(mention.entity_type, safe='')}"
     return f"<urn:bioner:annotation:{name}> " + " ;\n  ".join(properties) + " ."
 
 
-def _literal(text: str) -> str:
-    """Every escape that JSON writes is one of Turtle's."""
-    return json.dumps(text, ensure_ascii=False)
+def _position(start: int, end: int) -> str:
+    number = "^^xsd:nonNegativeInteger"
+    return f'[ a oa:TextPositionSelector ; oa:start "{start}"{number} ; oa:end "{end}"{number} ]'
+
+
+def _address(curie: str) -> str | None:
+    ours, _, local = curie.partition(":")
+    prefix = _BIOREGISTRY.get(ours.lower())
+    return _in_bioregistry(prefix, local) if prefix and local else None
+
+
+def _in_bioregistry(prefix: str, local: str) -> str:
+    return f"<https://bioregistry.io/{prefix}:{quote(local)}>"
+
+
+def _unresolved(curie: str, mention: Mention) -> str:
+    """An id that no address leads to is written as text."""
+    name = mention.concept_name if curie == mention.concept_ids[0] else None
+    return f"[ dcterms:identifier {_literal(curie)}{f' ; rdfs:label {_literal(name)}' if name else ''} ]"
+
+
+def _literal(value: str | bool) -> str:
+    """Every escape that JSON writes is one of Turtle's, and so are its true and false."""
+    return json.dumps(value, ensure_ascii=False)

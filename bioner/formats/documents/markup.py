@@ -4,7 +4,9 @@ import re
 
 from bioner.io.xml_records import Element, local_name
 
-_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+# A lone space is no match, which saves a replacement for every word.
+_WHITE_SPACE = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
 _LATEX_BODY = re.compile(r"\\begin\{document\}(.*?)(?:\\end\{document\}|$)", re.S)
 
 # These join their neighbours, so that CO<sub>2</sub> is "CO2". Any other element stands between spaces.
@@ -17,8 +19,8 @@ _JOINING = frozenset({
     "institution-wrap", "related-article", "related-object",
 })
 _NOT_PROSE = frozenset({
-    "alt-text", "annotation", "annotation-xml", "element-citation", "index-term", "institution-id", "mphantom",
-    "nlm-citation", "object-id", "permissions", "ref-list", "response", "sub-article",
+    "alt-text", "annotation", "annotation-xml", "element-citation", "glyph-data", "index-term", "institution-id",
+    "mphantom", "nlm-citation", "object-id", "permissions", "ref-list", "response", "sub-article",
 })
 # fmt: on
 _PREFERRED_ALTERNATIVES = ("table", "math", "textual-form", "tex-math")
@@ -38,7 +40,7 @@ def flat_text(element: Element | None) -> str:
 def one_line(text: str) -> str:
     """With each run of XML white space made one space. No-break and thin spaces inside the text are kept."""
     if "\n" in text or "  " in text or "\t" in text or "\r" in text:
-        text = _WHITE_SPACE.sub(" ", text)
+        return _WHITE_SPACE.sub(" ", text.strip())
     return text.strip()
 
 
@@ -53,13 +55,14 @@ class Flattener:
         return one_line(text)
 
     def add_content(self, element: Element) -> None:
-        if element.text:
-            self.pieces.append(element.text)
+        # lxml makes a new string at each use of `text` or `tail`.
+        if text := element.text:
+            self.pieces.append(text)
         for child in element:
             if (name := local_name(child)) not in _NOT_PROSE:
                 self.add(child, name)
-            if child.tail:
-                self.pieces.append(child.tail)
+            if text := child.tail:
+                self.pieces.append(text)
 
     def add(self, element: Element, name: str) -> None:
         if name == "math":
@@ -71,6 +74,10 @@ class Flattener:
             by_name = {local_name(child): child for child in reversed(element)}
             chosen = next((name for name in _PREFERRED_ALTERNATIVES if name in by_name), local_name(element[0]))
             self.add(by_name[chosen], chosen)
+        elif name == "block-alternatives" and len(element):
+            # The same figure or box several times over, as in several languages.
+            first = next((child for child in element if child.get(XML_LANGUAGE) == "en"), element[0])
+            self.add(first, local_name(first))
         elif name in _JOINING:
             # A citation or footnote mark is no part of the word before it: p53<xref>12</xref> is not "p5312".
             if name == "xref" and self.pieces and self.pieces[-1][-1:].isalnum():

@@ -1,64 +1,56 @@
 """Users' Parquet tables: a row a document, or a row a mention."""
 
-import itertools
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bioner.errors import BadInput
-from bioner.formats.annotated.gold_spans import add_span, strings_of
-from bioner.formats.documents.own_tables import Columns, document_of
+from bioner.formats.annotated import mention_rows
+from bioner.formats.documents.own_tables import Columns, Row
+from bioner.formats.documents.rows import records_of, used_columns
 from bioner.io import limits
-from bioner.schema import ANNOTATIONS, AnnotatedDocument, Record, Rejected
+from bioner.io.streams import TableMeter
+from bioner.schema import AnnotatedDocument, Record
 
 MAGIC = b"PAR1"
-_ROWS_PER_BATCH = 64
-_MENTION_COLUMNS = {"doc_id", "start_char", "end_char", "mention", "entity_type"}
+_MOST_ROWS_PER_BATCH = 1024
+# A table of mentions may repeat its document's text in every row, and only one copy of it is kept.
+_MENTIONS_PER_TEXT = 16
 
 
 def read(file: IO[bytes], columns: Columns) -> Iterator[Record]:
+    meter = TableMeter(file)
     try:
         table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        _check_row_sizes(table.metadata)
-        present = table.schema_arrow.names
-        if set(present) >= _MENTION_COLUMNS:
-            yield from _annotated(_rows(table, [name for name in present if name in (*ANNOTATIONS.names, "text")]))
-        elif names := columns.among(present):
-            yield from (document_of(number, row[names[0]], row[names[1]]) for number, row in _rows(table, list(names)))
-        else:
-            raise columns.missing_from(present)
+        header = table.schema_arrow.names
+        if not (used := used_columns(header, columns)):
+            raise BadInput(columns.missing_from(header))
+        repeats = _MENTIONS_PER_TEXT if mention_rows.columns_among(header) else 1
+        rows = enumerate(_rows(table, used, meter, repeats), start=1)
+        for record in records_of(rows, header, columns, from_spreadsheet=False):
+            if isinstance(record, AnnotatedDocument):
+                meter.count(len(record.document.text))
+            yield record
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise BadInput(f"it is truncated or damaged Parquet ({error}); write or fetch it again") from error
 
 
-def _rows(table: pq.ParquetFile, columns: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    batches = table.iter_batches(_ROWS_PER_BATCH, columns=columns, use_threads=False)
-    return enumerate((row for batch in batches for row in batch.to_pylist()), start=1)
-
-
-def _annotated(rows: Iterator[tuple[int, dict[str, Any]]]) -> Iterator[Record]:
-    """Without a `text` column there is nothing to check offsets against until the mentions meet a store."""
-    for (doc_id, text), group in itertools.groupby(rows, lambda entry: (entry[1]["doc_id"], entry[1].get("text"))):
-        numbered = list(group)
-        document = document_of(numbered[0][0], doc_id, text)
-        if isinstance(document, Rejected):
-            yield document
-            continue
-        annotated = AnnotatedDocument(document, has_text=text is not None)
-        for number, row in numbered:
-            ids, voters = (strings_of(row.get(key)) for key in ("concept_ids", "voters"))
-            offsets, claimed = (row["start_char"], row["end_char"]), str(row["mention"] or "")
-            add_span(
-                annotated, number, offsets, claimed, str(row["entity_type"] or ""), ids, row.get("confidence"), voters
-            )
-        yield annotated
-
-
-def _check_row_sizes(metadata: pq.FileMetaData) -> None:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        if group.total_byte_size > limits.RECORD_BYTES * max(group.num_rows // _ROWS_PER_BATCH, 1):
-            raise BadInput(
-                f"{_ROWS_PER_BATCH} of its rows hold over {limits.RECORD_BYTES >> 20} MiB; split their texts"
-            )
+def _rows(table: pq.ParquetFile, columns: list[str], meter: TableMeter, repeats: int) -> Iterator[Row]:
+    for index in range(table.metadata.num_row_groups):
+        group = table.metadata.row_group(index)
+        chunks = [
+            chunk
+            for chunk in map(group.column, range(group.num_columns))
+            if chunk.path_in_schema in columns or chunk.path_in_schema.partition(".")[0] in columns
+        ]
+        stored = sum(chunk.total_uncompressed_size for chunk in chunks)
+        meter.count(stored + sum(chunk.num_values for chunk in chunks))
+        if stored > limits.RECORD_BYTES * max(group.num_rows, 1):
+            raise BadInput(f"a row holds over {limits.RECORD_BYTES >> 20} MiB; split its text")
+        # Dictionary and delta encodings let every row be as long as all that is stored.
+        batch_rows = min(max(limits.RECORD_BYTES // max(stored, 1), 1), _MOST_ROWS_PER_BATCH)
+        for batch in table.iter_batches(batch_rows, [index], columns, use_threads=False):
+            meter.count(batch.nbytes // repeats)
+            yield from batch.to_pylist()
