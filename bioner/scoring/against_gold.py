@@ -3,29 +3,22 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bioner.annotators.tagger import Tagger
 from bioner.errors import BionerError
 from bioner.formats.corpora import Corpus, load_corpus
-from bioner.schema import AnnotatedDocument, Document, Mention
+from bioner.schema import AnnotatedDocument
+from bioner.scoring.annotation import Annotation, ComparedDocument
+from bioner.scoring.evaluation import Evaluation, LeftOut
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
-from bioner.scoring.placing import place_mentions, within_shared_passages
-from bioner.scoring.results import error_overlap, results_of
+from bioner.scoring.placing import place
+from bioner.scoring.results import evaluation_from
+from bioner.scoring.stretches import is_empty
 from bioner.scoring.tally import Tally
 
-
-class Annotation(NamedTuple):
-    """What one annotator says of one document."""
-
-    entity_types: Sequence[str]  # those that it looked for
-    mentions: list[Mention]
-
-
-class ComparedDocument(NamedTuple):
-    document: Document
-    annotations: dict[str, Annotation]
+if TYPE_CHECKING:
+    from bioner.annotators.tagger import Tagger
 
 
 @dataclass(frozen=True)
@@ -52,37 +45,52 @@ def seen_in(training: Iterable[AnnotatedDocument]) -> set[tuple[str, str]]:
     return {(mention.entity_type, mention.mention.lower()) for annotated in training for mention in annotated.mentions}
 
 
-def tally_against(
-    gold: Gold, compared: Mapping[str, ComparedDocument], criterion: Criterion
-) -> tuple[dict[str, Tally], int]:
-    """Each annotator's tally, and the number of gold spans that have no place in the compared text."""
+class GoldTallies(NamedTuple):
+    tallies: dict[str, Tally]  # of the annotators that could be scored
+    left_out: dict[str, LeftOut]
+    unplaced_spans: int  # the gold's, that have no place in the compared text
+
+
+def tally_against(gold: Gold, compared: Mapping[str, ComparedDocument], criterion: Criterion) -> GoldTallies:
+    """`compared` holds every gold document that the store has, whether or not any annotator looked at it."""
     alternatives = {annotated.document.doc_id: annotated for annotated in gold.alternatives.documents}
-    tallies: dict[str, Tally] = {}
-    unplaced = 0
-    for annotated in gold.corpus.documents:
+    in_store = [annotated for annotated in gold.corpus.documents if annotated.document.doc_id in compared]
+    names = dict.fromkeys(name for entry in compared.values() for name in entry.annotations)
+    tallies = {name: Tally() for name in names}
+    left_out = {name: LeftOut(not_in_store=len(gold.corpus.documents) - len(in_store)) for name in names}
+    unplaced_spans = 0
+    for annotated in in_store:
         doc_id = annotated.document.doc_id
-        if doc_id not in compared:
-            continue
         document, annotations = compared[doc_id]
-        expected, lost = place_mentions(annotated, document.text)
-        unplaced += sum(mention.entity_type in gold.entity_types for mention in lost)
-        others = place_mentions(alternatives[doc_id], document.text)[0] if doc_id in alternatives else []
-        for name, (covered, mentions) in annotations.items():
-            if entity_types := [entity_type for entity_type in gold.entity_types if entity_type in covered]:
-                found = within_shared_passages(mentions, document, annotated.document.text)
-                if name not in tallies:
-                    tallies[name] = Tally()
-                tallies[name].add_document(doc_id, entity_types, found, expected, criterion, others, gold.seen)
-    return tallies, unplaced
+        expected, unplaced, stretches = place(annotated, document)
+        reference = Annotation(gold.entity_types, expected, stretches)
+        unplaced_spans += sum(mention.entity_type in gold.entity_types for mention in unplaced)
+        others = place(alternatives[doc_id], document).placed if doc_id in alternatives else []
+        for name, tally in tallies.items():
+            found = annotations.get(name, Annotation((), []))
+            if is_empty(stretches):
+                left_out[name].gold_text_differs += 1
+            elif tally.compare(doc_id, found, reference, criterion, alternatives=others, seen=gold.seen):
+                continue
+            elif any(is_empty(found.stretches_for(own)) for own in found.entity_types if own in gold.entity_types):
+                left_out[name].import_text_differs += 1
+            else:
+                left_out[name].never_seen += 1
+    return GoldTallies({name: tally for name, tally in tallies.items() if tally.documents}, left_out, unplaced_spans)
 
 
-def evaluate_against(
+def score_annotators(
     gold: Gold, compared: Mapping[str, ComparedDocument], names: Sequence[str], criterion: Criterion
-) -> dict[str, Any]:
+) -> Evaluation:
     if not compared:
         example = gold.doc_ids[0]
         raise BionerError(f"{gold.name}: none of its documents, such as {example}, is in the store; ingest them first")
-    tallies, unplaced = tally_against(gold, compared, criterion)
+    tallies, left_out, unplaced_spans = tally_against(gold, compared, criterion)
+    if any(reasons.gold_text_differs == len(compared) for reasons in left_out.values()):
+        raise BionerError(
+            f"{gold.name}: the store has other texts under its ids, such as {next(iter(compared))}; "
+            "ingest the gold into a store of its own, or score a model on it with --model"
+        )
     if idle := [name for name in names if name not in tallies]:
         raise BionerError(
             f"{gold.name}: {idle[0]} has looked at none of its documents for its types, "
@@ -91,21 +99,13 @@ def evaluate_against(
     counts = {
         "documents": len(compared),
         "gold_documents_missing": len(gold.corpus.documents) - len(compared),
-        "gold_spans_unplaced": unplaced,
+        "gold_spans_unplaced": unplaced_spans,
         "gold_spans_faulty": len(gold.corpus.faults),
     }
-    return evaluation_of(gold.name, criterion, counts, {name: tallies[name] for name in names})
+    return evaluation_from(gold.name, criterion, counts, {name: tallies[name] for name in names}, left_out=left_out)
 
 
-def evaluation_of(
-    reference: str, criterion: Criterion, counts: dict[str, int], tallies: dict[str, Tally]
-) -> dict[str, Any]:
-    results = {name: {"documents": tally.documents, **results_of(tally)} for name, tally in tallies.items()}
-    overlap = {"error_overlap": error_overlap(tallies)} if len(tallies) > 1 else {}
-    return {"match": criterion.name, "reference": reference, "counts": counts, "annotators": results, **overlap}
-
-
-def evaluate_tagger(gold: Gold, tagger: Tagger, name: str, match: str = "exact") -> dict[str, Any]:
+def score_tagger(gold: Gold, tagger: "Tagger", name: str, match: str = "exact") -> Evaluation:
     """On the gold's own text, which also gives cos98 its weights."""
     documents = [annotated.document for annotated in gold.corpus.documents]
     compared = {
@@ -113,4 +113,16 @@ def evaluate_tagger(gold: Gold, tagger: Tagger, name: str, match: str = "exact")
         for document, mentions in zip(documents, tagger.tag_documents(documents), strict=True)
     }
     frequencies = DocumentFrequencies.of(document.text for document in documents) if match == "cos98" else None
-    return evaluate_against(gold, compared, [name], Criterion(match, frequencies))
+    return score_annotators(gold, compared, [name], Criterion(match, frequencies))
+
+
+def evaluate_against(*arguments: Any) -> dict[str, Any]:
+    return score_annotators(*arguments).as_json()
+
+
+def evaluation_of(*arguments: Any) -> dict[str, Any]:
+    return evaluation_from(*arguments).as_json()
+
+
+def evaluate_tagger(*arguments: Any) -> dict[str, Any]:
+    return score_tagger(*arguments).as_json()

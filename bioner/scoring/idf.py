@@ -19,15 +19,15 @@ class DocumentFrequencies:
     """A term that is not listed counts as occurring in one document."""
 
     documents: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "DocumentFrequencies":
-        frequencies = cls()
+        documents, counts = 0, Counter[str]()
         for text in texts:
-            frequencies.documents += 1
-            frequencies.counts.update(set(terms_of(text)))
-        return frequencies
+            documents += 1
+            counts.update(set(terms_of(text)))
+        return cls(documents, counts)
 
     def cosine(self, first: str, second: str) -> float:
         one, other = self._vector(first), self._vector(second)

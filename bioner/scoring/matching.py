@@ -14,7 +14,7 @@ class Criterion:
 
     def similarity(self, found: Mention, reference: Mention) -> float:
         """Of two overlapping mentions: 0 for no match, and more for a better one."""
-        same_span = found[:2] == reference[:2]
+        same_span = found.start_char == reference.start_char and found.end_char == reference.end_char
         if self.name == "concept":
             return float(same_span and any(best in reference.concept_ids for best in found.concept_ids[:1]))
         if same_span or self.name == "exact":

@@ -3,38 +3,22 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from bioner.schema import Mention
+from bioner.scoring.annotation import Annotation, span_of
+from bioner.scoring.concepts import ConceptTally
 from bioner.scoring.matching import Criterion, overlapping, pair_up
+from bioner.scoring.measures import Score, calibration_error, count_confidence
+from bioner.scoring.stretches import is_empty, mentions_in, seen_by
 from bioner.text.hashing import stable_hash
 
 # The bootstrap draws groups of documents. Up to about this many documents, nearly every group is a single one.
 DOCUMENT_GROUPS = 4096
 CONFIDENCE_BINS = 10_000
-CALIBRATION_BINS = 10
 # Beyond this many distinct wrong strings, only the commonest half are kept.
 _MOST_ERRORS = 200_000
-
-
-class Score(NamedTuple):
-    correct: int
-    found: int
-    expected: int
-
-    @property
-    def precision(self) -> float:
-        return self.correct / self.found if self.found else 0.0
-
-    @property
-    def recall(self) -> float:
-        return self.correct / self.expected if self.expected else 0.0
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.correct / (self.found + self.expected) if self.correct else 0.0
 
 
 @dataclass
@@ -46,6 +30,7 @@ class TypeTally:
     details: Counter[tuple[str, str]] = field(default_factory=Counter)
     false_positives: Counter[str] = field(default_factory=Counter)
     false_negatives: Counter[str] = field(default_factory=Counter)
+    concepts: ConceptTally = field(default_factory=ConceptTally)
 
     @property
     def score(self) -> Score:
@@ -57,6 +42,7 @@ class TypeTally:
         self.details += other.details
         self.false_positives = _bounded(self.false_positives + other.false_positives)
         self.false_negatives = _bounded(self.false_negatives + other.false_negatives)
+        self.concepts = ConceptTally.total([self.concepts, other.concepts])
 
 
 @dataclass
@@ -64,12 +50,60 @@ class Tally:
     types: dict[str, TypeTally] = field(default_factory=dict)
     documents: int = 0
     scored_groups: set[int] = field(default_factory=set)
+    # The reference's mentions in parts of the scored documents that the annotator never saw.
+    spans_never_seen: int = 0
 
     def add(self, other: "Tally") -> None:
         self.documents += other.documents
+        self.spans_never_seen += other.spans_never_seen
         self.scored_groups |= other.scored_groups
         for entity_type, tally in other.types.items():
             self._of(entity_type).add(tally)
+
+    def compare(
+        self,
+        doc_id: str,
+        found: Annotation,
+        reference: Annotation,
+        criterion: Criterion,
+        *,
+        only: Collection[str] = (),
+        alternatives: Sequence[Mention] = (),
+        seen: Collection[tuple[str, str]] | None = None,
+    ) -> bool:
+        """Score the types and stretches of a document that both sides looked at, and say whether there were any.
+
+        `only` narrows the types. `seen` holds the type and lower-cased string of each training mention.
+        """
+        shared = {
+            entity_type: stretches
+            for entity_type in reference.entity_types
+            if entity_type in found.entity_types and (not only or entity_type in only)
+            if not is_empty(
+                stretches := seen_by(2, [found.stretches_for(entity_type), reference.stretches_for(entity_type)])
+            )
+        }
+        if not shared:
+            return False
+        group = stable_hash(doc_id) % DOCUMENT_GROUPS
+        self.documents += 1
+        self.scored_groups.add(group)
+        for entity_type, stretches in shared.items():
+            tally, expected = self._of(entity_type), reference.mentions_of(entity_type)
+            ours, theirs = mentions_in(stretches, found.mentions_of(entity_type)), mentions_in(stretches, expected)
+            self.spans_never_seen += len(expected) - len(theirs)
+            if not (ours or theirs):
+                continue
+            tally.concepts.add_document(ours, theirs)
+            if criterion.name == "concept":
+                ours, theirs = ([mention for mention in side if mention.concept_ids] for side in (ours, theirs))
+            pairs = pair_up(ours, theirs, criterion)
+            if accepted := {span_of(other) for other in alternatives if other.entity_type == entity_type}:
+                ours, pairs = _allow_alternatives(ours, theirs, accepted, pairs)
+            tally.groups[group] += (len(pairs), len(ours), len(theirs))
+            _count_found(tally, ours, pairs)
+            _count_expected(tally, theirs, set(pairs.values()), seen)
+        return True
 
     def add_document(
         self,
@@ -81,22 +115,10 @@ class Tally:
         alternatives: Sequence[Mention] = (),
         seen: Collection[tuple[str, str]] | None = None,
     ) -> None:
-        """`seen` holds the type and lower-cased string of each training mention."""
-        group = stable_hash(doc_id) % DOCUMENT_GROUPS
-        self.documents += 1
-        self.scored_groups.add(group)
-        for entity_type in entity_types:
-            ours, theirs, others = (_of_type(mentions, entity_type) for mentions in (found, reference, alternatives))
-            if criterion.name == "concept":
-                ours, theirs = ([mention for mention in side if mention.concept_ids] for side in (ours, theirs))
-            pairs = pair_up(ours, theirs, criterion)
-            if others:
-                ours, pairs = _allow_alternatives(ours, theirs, others, pairs)
-            tally = self._of(entity_type)
-            if ours or theirs:
-                tally.groups[group] += (len(pairs), len(ours), len(theirs))
-                _count_found(tally, ours, pairs)
-                _count_expected(tally, theirs, set(pairs.values()), seen)
+        """As `compare`, where both sides looked for these types in the whole text."""
+        names = list(entity_types)
+        sides = Annotation(names, list(found)), Annotation(names, list(reference))
+        self.compare(doc_id, *sides, criterion, alternatives=alternatives, seen=seen)
 
     def whole(self) -> TypeTally:
         """All types together."""
@@ -109,7 +131,7 @@ class Tally:
         return self.whole().score
 
     def calibration_error(self) -> float | None:
-        return calibration_error(self.whole())
+        return calibration_error(self.whole().confidences)
 
     def _of(self, entity_type: str) -> TypeTally:
         if entity_type not in self.types:
@@ -117,33 +139,17 @@ class Tally:
         return self.types[entity_type]
 
 
-def calibration_bins(tally: TypeTally) -> np.ndarray:
-    """[CALIBRATION_BINS, 3] as `TypeTally.confidences`."""
-    return tally.confidences.reshape(CALIBRATION_BINS, -1, 3).sum(axis=1)
-
-
-def calibration_error(tally: TypeTally) -> float | None:
-    """The gap between confidence and precision, averaged over the mentions of ten bins of equal width."""
-    mentions, correct, confidence = calibration_bins(tally).T
-    return float(np.abs(correct - confidence).sum() / mentions.sum()) if mentions.any() else None
-
-
-def _of_type(mentions: Sequence[Mention], entity_type: str) -> list[Mention]:
-    return sorted((mention for mention in mentions if mention.entity_type == entity_type), key=lambda found: found[:2])
-
-
 def _allow_alternatives(
-    ours: list[Mention], theirs: list[Mention], alternatives: list[Mention], pairs: dict[int, int]
+    ours: list[Mention], theirs: list[Mention], accepted: set[tuple[int, int]], pairs: dict[int, int]
 ) -> tuple[list[Mention], dict[int, int]]:
     """As BioCreative II did: an alternative stands for the gold mentions it overlaps, and is never an error."""
-    accepted = {alternative[:2] for alternative in alternatives}
     matches = [(ours[one], other) for one, other in pairs.items()]
     taken = set(pairs.values())
     for one, other in overlapping(ours, theirs):
-        if ours[one][:2] in accepted and other not in taken:
+        if span_of(ours[one]) in accepted and other not in taken:
             matches.append((ours[one], other))
             taken.add(other)
-    wrong = [mention for one, mention in enumerate(ours) if one not in pairs and mention[:2] not in accepted]
+    wrong = [mention for one, mention in enumerate(ours) if one not in pairs and span_of(mention) not in accepted]
     return [mention for mention, _ in matches] + wrong, {one: other for one, (_, other) in enumerate(matches)}
 
 
@@ -153,9 +159,7 @@ def _count_found(tally: TypeTally, ours: list[Mention], pairs: dict[int, int]) -
         size = "single" if len(words) == 1 else "multi"
         tally.details["found", size] += 1
         tally.details["found correct", size] += correct
-        if mention.confidence is not None:
-            place = min(int(mention.confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
-            tally.confidences[place] += (1, correct, mention.confidence)
+        count_confidence(tally.confidences, mention.confidence, correct)
         if not correct:
             tally.false_positives[mention.mention] += 1
             tally.details["characters", "false positive"] += sum(map(len, words))

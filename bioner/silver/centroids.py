@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bioner.schema import Mention
-from bioner.silver.ballots import Ballot, Candidate, votes_needed
+from bioner.scoring.annotation import span_of
+from bioner.silver.ballots import Ballot, Candidate, clusters_of, share_of_votes, votes_needed
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,17 @@ class Centroids:
     def candidates(self, ballot: Ballot) -> Iterator[Candidate]:
         needed = votes_needed(ballot, self.votes)
         boundary = min(self.boundary_votes or needed, needed)
-        for cluster in _clusters(ballot):
+        for cluster in clusters_of(ballot.votes):
             if len({name for name, _ in cluster}) >= needed:
                 for start, end, support in _centroids(ballot.text, cluster, needed, boundary):
-                    yield Candidate(start, end, len(support) / len(ballot.votes), support)
-
-
-def _clusters(ballot: Ballot) -> Iterator[list[tuple[str, Mention]]]:
-    everyone = [(name, mention) for name, mentions in ballot.votes.items() for mention in mentions]
-    cluster: list[tuple[str, Mention]] = []
-    reach = 0
-    for name, mention in sorted(everyone, key=lambda vote: vote[1][:2]):
-        if cluster and mention.start_char >= reach:
-            yield cluster
-            cluster = []
-        cluster.append((name, mention))
-        reach = max(reach, mention.end_char)
-    yield cluster
+                    yield Candidate(start, end, share_of_votes(ballot, support), support)
 
 
 def _centroids(
     text: str, cluster: list[tuple[str, Mention]], needed: int, boundary: int
 ) -> Iterator[tuple[int, int, dict[str, Mention]]]:
     first = cluster[0][1]
-    if all(mention[:2] == first[:2] for _, mention in cluster):
+    if all(span_of(mention) == span_of(first) for _, mention in cluster):
         yield first.start_char, first.end_char, dict(cluster)
         return
     end = max(mention.end_char for _, mention in cluster)

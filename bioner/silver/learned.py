@@ -53,13 +53,23 @@ class Reliability:
             if chance >= LEAST_CHANCE or len(support) == len(chances):
                 yield Candidate(start, end, min(chance, 1.0), support)
 
+    def outvoted(self) -> dict[str, list[str]]:
+        """Where a type has two annotators: one whose spans are never kept unless the other agrees, with those types."""
+        found = defaultdict(list)
+        for entity_type, weights in sorted(self.weights.items()):
+            for name, weight in weights.items():
+                share = weight / sum(weights.values())
+                if len(weights) == 2 and share + (1 - share) * CHANCE_IF_SILENT < LEAST_CHANCE:
+                    found[name].append(entity_type)
+        return dict(found)
+
 
 def _proposals(ballot: Ballot) -> Iterator[tuple[tuple[int, int], dict[str, Mention], dict[str, float]]]:
     """Each distinct span, with those who proposed it and the chance that each annotator gives it."""
     supports: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
     for name, mentions in ballot.votes.items():
         for mention in mentions:
-            supports[mention[:2]][name] = mention
+            supports[mention.start_char, mention.end_char][name] = mention
     for span, support in supports.items():
         chances = dict.fromkeys(ballot.votes, CHANCE_IF_SILENT)
         for name, mention in support.items():

@@ -1,20 +1,27 @@
 """The harmonisation methods by name, with the corpus statistics that they need."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
 from statistics import mean
 from typing import Any
 
+import msgspec
+
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Annotation, ComparedDocument, Gold, tally_against
+from bioner.scoring.against_gold import Gold, tally_against
+from bioner.scoring.annotation import Annotation, ComparedDocument
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
 from bioner.scoring.tally import Tally
 from bioner.silver.ballots import ballots_of, elect
 from bioner.silver.centroids import Centroids
+from bioner.silver.coverage import coverage_of
 from bioner.silver.learned import Reliability
 from bioner.silver.pairwise import PairwiseVoting
+
+_ROW_ORDER = attrgetter("start_char", "end_char", "entity_type")
 
 
 @dataclass(frozen=True)
@@ -26,21 +33,38 @@ class Harmoniser:
     frequencies: DocumentFrequencies | None = None
 
     def merge(self, text: str, annotations: Mapping[str, Annotation]) -> Annotation:
-        method: Reliability | Centroids | PairwiseVoting
-        if self.method == "learned":
-            assert self.reliability
-            method = self.reliability
-        elif self.method == "centroid":
-            method = Centroids(self.votes, self.boundary_votes)
-        else:
-            method = PairwiseVoting(Criterion(self.method, self.frequencies), self.votes)
+        """The silver standard's mentions, with the types and stretches that enough annotators looked at."""
+        least_voters = 1 if self.method == "learned" else self.votes or 1
+        silver = coverage_of(annotations.values(), least_voters)
+        for annotation in annotations.values():
+            if annotation.mentions:
+                silver.mentions = self._elected(text, annotations)
+                break
+        return silver
+
+    def notices(self) -> list[str]:
+        """What the user should hear of the result: an annotator that can confirm spans, but can never add one."""
+        outvoted = self.reliability.outvoted() if self.reliability and self.method == "learned" else {}
+        return [
+            f"With two voters, a span that only {name} found is never kept where both looked ({', '.join(types)}). "
+            "To add names that a model misses, give them to `bioner annotate` with --corrections FILE."
+            for name, types in outvoted.items()
+        ]
+
+    def _elected(self, text: str, annotations: Mapping[str, Annotation]) -> list[Mention]:
         mentions: list[Mention] = []
         for ballot in ballots_of(text, annotations):
-            mentions += elect(ballot, method.candidates(ballot))
-        entity_types = sorted(
-            {entity_type for annotation in annotations.values() for entity_type in annotation.entity_types}
-        )
-        return Annotation(entity_types, sorted(mentions, key=lambda mention: mention[:4]))
+            mentions += elect(ballot, self._voting.candidates(ballot))
+        return sorted(mentions, key=_ROW_ORDER)
+
+    @cached_property
+    def _voting(self) -> Reliability | Centroids | PairwiseVoting:
+        if self.method == "learned":
+            assert self.reliability
+            return self.reliability
+        if self.method == "centroid":
+            return Centroids(self.votes, self.boundary_votes)
+        return PairwiseVoting(Criterion(self.method, self.frequencies), self.votes)
 
     def score(self, compared: Mapping[str, ComparedDocument], gold: Gold | None) -> float:
         """The merged set's F1 against gold or, as CALBC chose, the annotators' mean F1 against the merged set."""
@@ -52,29 +76,23 @@ class Harmoniser:
                 doc_id: ComparedDocument(compared[doc_id].document, {"silver": annotation})
                 for doc_id, annotation in merged.items()
             }
-            tallies = tally_against(gold, silver, Criterion())[0]
+            tallies = tally_against(gold, silver, Criterion()).tallies
         else:
             tallies = {name: Tally() for name in {name for entry in compared.values() for name in entry.annotations}}
             for doc_id, (_, annotations) in compared.items():
-                for name, (entity_types, mentions) in annotations.items():
-                    tallies[name].add_document(doc_id, entity_types, mentions, merged[doc_id].mentions, Criterion())
+                for name, annotation in annotations.items():
+                    tallies[name].compare(doc_id, annotation, merged[doc_id], Criterion())
         return mean([tally.micro().f1 for tally in tallies.values()] or [0.0])
 
     def as_json(self) -> dict[str, Any]:
         """With only the statistics that its method uses."""
-        reliability = self.reliability if self.method == "learned" else None
-        frequencies = self.frequencies if self.method == "cos98" else None
-        parts = {"reliability": reliability, "frequencies": frequencies}
-        fields = {
-            name: part and {key: getattr(part, key) for key in part.__annotations__} for name, part in parts.items()
-        }
-        return vars(self) | fields
+        used = replace(
+            self,
+            reliability=self.reliability if self.method == "learned" else None,
+            frequencies=self.frequencies if self.method == "cos98" else None,
+        )
+        return msgspec.to_builtins(used)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Harmoniser":
-        reliability, frequencies = content["reliability"], content["frequencies"]
-        return replace(
-            cls(**content),
-            reliability=reliability and Reliability(**reliability),
-            frequencies=frequencies and DocumentFrequencies(frequencies["documents"], Counter(frequencies["counts"])),
-        )
+        return msgspec.convert(content, cls)

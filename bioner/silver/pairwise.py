@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bioner.schema import Mention
 from bioner.scoring.matching import Criterion, overlapping
-from bioner.silver.ballots import Ballot, Candidate, votes_needed
+from bioner.silver.ballots import Ballot, Candidate, share_of_votes, votes_needed
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class PairwiseVoting:
                 end = min(mention.end_char for mention in support.values())
                 # Two supporters may each agree with a long mention, and not with each other.
                 if len(support) >= needed and start < end:
-                    yield Candidate(start, end, len(support) / len(ballot.votes), support)
+                    yield Candidate(start, end, share_of_votes(ballot, support), support)
 
     def _best_partners(self, mentions: list[Mention], theirs: list[Mention]) -> dict[int, Mention]:
         best: dict[int, tuple[float, Mention]] = {}

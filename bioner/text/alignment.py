@@ -1,120 +1,101 @@
-"""Carry spans from one rendering of a text to another that differs in labels, spacing or the spelling of Greek."""
+"""Carry spans from one rendering of a text to another that differs in labels, spacing, spelling or extent."""
 
 import re
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cached_property
+from bisect import bisect_left, bisect_right
 
 from bioner.text.spelling import plain_spelling
+from bioner.text.word_matching import Pair, Words, comparable, pair_words
 
-_RUN = re.compile(r"[A-Za-z0-9]+|[^\x00-\x7f]")
-# Letters and digits on the left and right of a span that must agree too, tried in this order.
-_CONTEXTS = ((40, 40), (40, 0), (0, 40), (10, 10), (16, 0), (0, 16))
-_PROBE = 24
-_MOST_OCCURRENCES = 50
-
-
-class _Skeleton:
-    """A text's letters and digits alone, in plain lower case, each with its offset in the text."""
-
-    def __init__(self, text: str) -> None:
-        pieces = []
-        self.offsets: list[int] = []
-        for run in _RUN.finditer(text):
-            if run[0].isascii():
-                pieces.append(run[0].lower())
-                self.offsets += range(*run.span())
-            else:
-                pieces.append("".join(filter(str.isalnum, plain_spelling(run[0]).lower())))
-                self.offsets += [run.start()] * len(pieces[-1])
-        self.letters = "".join(pieces)
-
-    def splits_character(self, place: int) -> bool:
-        return 0 < place < len(self.offsets) and self.offsets[place - 1] == self.offsets[place]
+_ASCII_LETTER = re.compile("[A-Za-z]")
+_SIGNS = re.compile(r"[^\w\s]*")
+# What systems write for a character that they cannot encode.
+_PLACEHOLDERS = "?\ufffd"
+# So many unpaired numbers or symbols in a row, such as citation marks, do not end a shared stretch.
+_MOST_STRAY_WORDS = 3
 
 
 class Aligner:
     def __init__(self, source: str, target: str) -> None:
-        self._source, self._target, self._is_same = source, target, source == target
-        self._shift = 0
-
-    @cached_property
-    def _ours(self) -> _Skeleton:
-        return _Skeleton(self._target)
-
-    @cached_property
-    def _theirs(self) -> _Skeleton:
-        return _Skeleton(self._source)
+        self._source, self._target = source, target
+        self._theirs, self._ours = Words(source), Words(target)
+        # By the index of a word of the source.
+        self._pairs = {index: pair for pair in pair_words(self._theirs, self._ours) for index in pair.source}
 
     def place(self, start: int, end: int) -> tuple[int, int] | None:
-        """The span in the target with the same letters and digits in the same surroundings, if that is beyond doubt."""
-        if self._is_same:
-            return start, end
-        first, after = bisect_left(self._theirs.offsets, start), bisect_left(self._theirs.offsets, end)
-        found = self._find(first, after) if first < after else None
-        if found is None or self._ours.splits_character(found) or self._ours.splits_character(found + after - first):
+        """The span in the target with the same words in the same surroundings."""
+        theirs = self._theirs
+        first, last = bisect_right(theirs.ends, start), bisect_left(theirs.starts, end) - 1
+        if first > last or first not in self._pairs or last not in self._pairs:
             return None
-        self._shift = found - first
-        leading = self._source[start : self._theirs.offsets[first]]
-        trailing = self._source[self._theirs.offsets[after - 1] + 1 : end]
-        return self._widened(
-            self._ours.offsets[found], self._ours.offsets[found + after - first - 1] + 1, leading, trailing
+        inner_start, inner_end = max(start, theirs.starts[first]), min(end, theirs.ends[last])
+        our_start = self._offset(self._pairs[first], inner_start, is_end=False)
+        our_end = self._offset(self._pairs[last], inner_end, is_end=True)
+        if our_start is None or our_end is None or our_start >= our_end or not self._is_unbroken(first, last):
+            return None
+        return (
+            self._with_signs(our_start, self._source[start:inner_start][::-1], direction=-1),
+            self._with_signs(our_end, self._source[inner_end:end], direction=1),
         )
 
-    def source_has(self, start: int, end: int) -> bool:
-        """Whether this stretch of the target is in the source as well, for the most part."""
-        if self._is_same:
+    def shared_stretches(self) -> list[tuple[int, int]]:
+        """The parts of the target that the source has as well."""
+        ours, target = self._ours, self._target
+        stretches: list[tuple[int, int]] = []
+        after_previous = 0
+        for run in re.finditer(b"\1+", ours.paired):
+            first, after = run.span()
+            start = ours.starts[first]
+            end = _SIGNS.match(target, ours.ends[after - 1]).end()  # type: ignore[union-attr]
+            if self._is_stray(after_previous, first):
+                start = stretches.pop()[0] if stretches else 0
+            stretches.append((start, end))
+            after_previous = after
+        if stretches and self._is_stray(after_previous, len(ours.paired)):
+            stretches[-1] = (stretches[-1][0], len(target))
+        return stretches
+
+    def _is_stray(self, first: int, after: int) -> bool:
+        return after - first <= _MOST_STRAY_WORDS and not _ASCII_LETTER.search("".join(self._ours.written[first:after]))
+
+    def _is_unbroken(self, first: int, last: int) -> bool:
+        """Whether these words of the source stand together in the target too, but for a symbol that one spells out."""
+        ours = range(self._pairs[first].target.start, self._pairs[last].target.stop)
+        pairs = {self._pairs.get(index) for index in range(first, last + 1)}
+        unpaired = len(ours) - sum(len(pair.target) for pair in pairs if pair)
+        if not unpaired and None not in pairs:
             return True
-        letters = self._ours.letters[bisect_left(self._ours.offsets, start) : bisect_left(self._ours.offsets, end)]
-        probes = [
-            letters[at : at + _PROBE] for at in range(0, max(len(letters) - _PROBE, 1), max(len(letters) // 5, 1))
+        if not 0 <= unpaired <= 1:
+            return False
+        return not self._target[self._ours.starts[ours[0]] : self._ours.ends[ours[-1]]].isascii()
+
+    def _offset(self, pair: Pair, offset: int, is_end: bool) -> int | None:
+        """Where an offset within the source's side of a pair lies in the target."""
+        their_start, their_end = self._theirs.starts[pair.source[0]], self._theirs.ends[pair.source[-1]]
+        start, end = self._ours.starts[pair.target[0]], self._ours.ends[pair.target[-1]]
+        if offset in (their_start, their_end):
+            return end if is_end else start
+        if self._source[their_start:their_end] == self._target[start:end]:
+            return start + offset - their_start
+        before, after = _letters(self._source[their_start:offset]), _letters(self._source[offset:their_end])
+        cuts = [
+            cut
+            for cut in range(start + 1, min(end, start + 100))
+            if _letters(self._target[start:cut]) == before and _letters(self._target[cut:end]) == after
         ]
-        return 3 * sum(probe in self._theirs.letters for probe in probes) >= len(probes)
+        # Several cuts have only signs and spaces between them, which belong to neither part.
+        return (cuts[0] if is_end else cuts[-1]) if cuts else None
 
-    def _find(self, first: int, after: int) -> int | None:
-        theirs, ours = self._theirs.letters, self._ours.letters
-        if theirs == ours:
-            return first
-        for left, right in _CONTEXTS:
-            start = max(first - left, 0)
-            needle = theirs[start : after + right]
-            # Near the edge of the text one side is little context, and counts only at the same edge of ours.
-            if len(needle) - (after - first) < min(left + right, 10):
-                if left and not start and ours.startswith(needle):
-                    return first
-                if right and after + right >= len(theirs) and ours.endswith(needle):
-                    return first + len(ours) - len(theirs)
-                continue
-            # Spans come in order, and most lie in the same unchanged stretch as the one before.
-            if (
-                (left, right) == _CONTEXTS[0]
-                and start + self._shift >= 0
-                and ours.startswith(needle, start + self._shift)
-            ):
-                return first + self._shift
-            here, there = list(_occurrences(theirs, needle)), list(_occurrences(ours, needle))
-            if len(here) == len(there) < _MOST_OCCURRENCES:
-                return there[here.index(start)] + first - start
-        return None
-
-    def _widened(self, start: int, end: int, leading: str, trailing: str) -> tuple[int, int]:
-        """Take in the signs, brackets and accents at the span's edges, where the target has them."""
-        target = self._target
-        while end < len(target) and unicodedata.combining(target[end]):
-            end += 1
-        for sign in map(plain_spelling, reversed("".join(leading.split()))):
-            before = start - 1 - target[max(start - 1, 0) : start].isspace()
-            start = before if before >= 0 and plain_spelling(target[before]) == sign else start
-        for sign in map(plain_spelling, "".join(trailing.split())):
-            after = end + target[end : end + 1].isspace()
-            end = after + 1 if plain_spelling(target[after : after + 1]) == sign else end
-        return start, end
+    def _with_signs(self, edge: int, signs: str, direction: int) -> int:
+        """Move an edge outwards over the brackets and signs that the span has there, where the target has them too."""
+        for sign in "".join(signs.split()):
+            beside = edge if direction > 0 else edge - 1
+            if self._target[max(beside, 0) : beside + 1].isspace():
+                beside += direction
+            own = self._target[max(beside, 0) : beside + 1]
+            if plain_spelling(own) == plain_spelling(sign) or (sign in _PLACEHOLDERS and not own.isascii()):
+                edge = beside + 1 if direction > 0 else beside
+        return edge
 
 
-def _occurrences(text: str, needle: str) -> Iterator[int]:
-    place = -1
-    for _ in range(_MOST_OCCURRENCES):
-        if (place := text.find(needle, place + 1)) < 0:
-            return
-        yield place
+def _letters(text: str) -> str:
+    return comparable("".join(filter(str.isalnum, text)))

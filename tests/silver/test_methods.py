@@ -62,7 +62,7 @@ def test_an_annotator_that_did_not_look_abstains(method):
 
 def test_concept_ids_are_voted():
     annotations = [says("failure", concept_ids=ids) for ids in [("D:2",), ("D:1", "D:2"), ()]]
-    assert merged(Harmoniser("exact"), *annotations)[0].concept_ids == ("D:2", "D:1")
+    assert merged(Harmoniser("exact"), *annotations)[0].concept_ids == ("D:2",)
 
 
 def simulated(seed, documents=150):

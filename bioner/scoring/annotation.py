@@ -1,0 +1,41 @@
+"""What annotators say of a document, and where they looked. Finding nothing differs from never looking."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from bioner.schema import Document, Mention
+from bioner.scoring.stretches import Stretches
+
+span_of = attrgetter("start_char", "end_char")
+
+
+@dataclass(slots=True)
+class Annotation:
+    """What one annotator says of one document."""
+
+    entity_types: Sequence[str]  # those that it looked for
+    mentions: list[Mention]
+    stretches: Stretches = None
+    # The types for which it saw other stretches than those, as when they were imported from another file.
+    stretches_by_type: Mapping[str, Stretches] | None = None
+
+    @property
+    def saw_whole_text(self) -> bool:
+        return self.stretches is None and not self.stretches_by_type
+
+    def stretches_for(self, entity_type: str) -> Stretches:
+        return self.stretches_by_type.get(entity_type, self.stretches) if self.stretches_by_type else self.stretches
+
+    def mentions_of(self, entity_type: str) -> list[Mention]:
+        """In the order of their offsets."""
+        return sorted((mention for mention in self.mentions if mention.entity_type == entity_type), key=span_of)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.entity_types, self.mentions))
+
+
+class ComparedDocument(NamedTuple):
+    document: Document
+    annotations: dict[str, Annotation]
