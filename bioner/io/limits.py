@@ -6,6 +6,7 @@ RECORD_MARKUP = 5_000_000
 LINE_CHARACTERS = 32_000_000
 # All the lines of one record of a text format, its annotations included.
 RECORD_CHARACTERS = 32_000_000
+RECORD_LINES = 500_000
 DOCUMENT_CHARACTERS = 5_000_000
 # These two formats are read whole.
 BIOC_JSON_CHARACTERS = 64_000_000

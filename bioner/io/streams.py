@@ -67,12 +67,14 @@ class RecordMeter:
     """Counts the lines of one record of a text format, so that a huge one is refused before it is held."""
 
     def __init__(self) -> None:
-        self._size = 0
+        self._size = self._lines = 0
 
     def count(self, number: int, line: str) -> None:
         self._size += len(line) + 1
-        if self._size > limits.RECORD_CHARACTERS:
-            raise BadInput(f"the record at line {number} has over {limits.RECORD_CHARACTERS:,} characters; split it")
+        self._lines += 1
+        if self._size > limits.RECORD_CHARACTERS or self._lines > limits.RECORD_LINES:
+            most = f"{limits.RECORD_CHARACTERS:,} characters or {limits.RECORD_LINES:,} lines"
+            raise BadInput(f"the record at line {number} has over {most}; split it")
 
 
 class _Guarded(io.RawIOBase):

@@ -132,5 +132,5 @@ def _malformed(error: etree.XMLSyntaxError, is_cut_off: bool) -> BadInput:
     if error.code in (etree.ErrorTypes.ERR_DOCUMENT_END, etree.ErrorTypes.ERR_RESERVED_XML_NAME):
         return BadInput(f"it goes on after its end, as joined XML files do ({cause}); give each file by itself")
     if is_cut_off:
-        return BadInput(f"it is cut-off XML ({cause}); fetch it again")
+        return BadInput(f"it is malformed or cut-off XML ({cause}); fetch it again")
     return BadInput(f"it is malformed XML ({cause}); mend it at that line")

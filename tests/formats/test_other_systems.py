@@ -146,3 +146,8 @@ def test_a_type_with_a_control_character_is_refused_in_printable_words(content):
     (annotated,) = read(content)
     (fault,) = annotated.rejected
     assert (annotated.mentions, "control character" in fault.reason, fault.reason.isprintable()) == ([], True, True)
+
+
+def test_relations_are_passed_over_but_a_mention_without_a_type_is_not():
+    (annotated,) = read("1|t|TNF\n1\tCID\tD1\tD2\n1\t3630\t7124\tBind\n1\tBind\t3630\t7124\tNovel\n1\t0\t3\tTNF\n")
+    assert [fault.position for fault in annotated.rejected] == [5]

@@ -11,11 +11,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from bioner.errors import BadInput
+from bioner.formats.documents.excel import sheet_rows
 from bioner.formats.documents.own_tables import Columns
 from bioner.formats.names import is_plainly_not_input
 from bioner.formats.reading import FileReader, ReadOptions
 from bioner.io import limits
-from bioner.schema import Rejected
+from bioner.schema import Mention, Rejected
 from tests.support.reading import passages, read
 from tests.support.records import article, pubmed
 
@@ -102,9 +103,15 @@ def test_titles_alone_are_not_read_where_another_column_may_be_the_text(name, co
         read(content, name)
 
 
-def test_an_id_that_a_spreadsheet_rounded_is_rejected():
-    (record,) = read("id,text\n1.23457E+11,One\n", "a.csv")
-    assert "rounded" in record.reason
+@pytest.mark.parametrize(("doc_id", "cause"), [("1.23457E+11", "rounded"), ("NA", "no id"), ("#N/A", "no id")])
+def test_an_id_that_many_rows_could_share_is_rejected(doc_id, cause):
+    (record,) = read(f"id,text\n{doc_id},One\n", "a.csv")
+    assert cause in record.reason
+
+
+def test_a_table_of_mentions_with_its_header_typed_anew():
+    (record,) = read("Doc ID;START_CHAR;end_char ;Mention;Entity type;confidence\n7.0;0;3;TNF;Gene;0,5\n", "a.csv")
+    assert (record.document.doc_id, record.mentions) == ("7", [Mention(0, 3, "TNF", "Gene", 0.5)])
 
 
 def workbook(*sheets):
@@ -123,6 +130,12 @@ def test_every_sheet_of_a_workbook_is_read():
     *documents, fault = read(workbook(first, [["Notes"]], second), "a.xlsx")
     assert texts(documents) == [("1", "Aβ. One\r\nline"), ("2", "1984"), ("007", "Three")]
     assert (type(fault), fault.position) == (Rejected, 3)
+
+
+def test_the_rows_of_a_workbook_as_text():
+    assert list(sheet_rows(io.BytesIO(workbook([[], ["APP", 351]], [["Notes"]])))) == [(2, ["APP", "351"])]
+    with pytest.raises(BadInput, match="A1 is a date"):
+        list(sheet_rows(io.BytesIO(workbook([[datetime.date(2020, 9, 2)]]))))
 
 
 def test_another_workbook_is_skipped_in_a_folder_and_refused_when_named():

@@ -48,7 +48,9 @@ def read(stream: IO[bytes], columns: Columns) -> Iterator[Record]:
         else:
             yield _record(number, row, names)
     if not usable:
-        raise BadInput(columns.missing_from(keys))
+        raise BadInput(
+            columns.missing_from(keys) if keys else "none of its lines is a JSON object; save it as JSON Lines"
+        )
 
 
 def _record(number: int, row: dict[str, Any], names: TextColumns) -> Record:

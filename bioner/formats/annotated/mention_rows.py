@@ -2,27 +2,30 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from bioner.formats.annotated.gold_spans import add_span, strings_of
-from bioner.formats.documents.own_tables import Row, document_of, plain_id
+from bioner.formats.documents.own_tables import Row, document_of, plain_id, plain_name
 from bioner.schema import ANNOTATIONS, AnnotatedDocument, Record, Rejected
 
 LIST_SEPARATOR = ";"
+_COLUMNS = {plain_name(name): name for name in (*ANNOTATIONS.names, "text")}
 _NEEDED = {"doc_id", "start_char", "end_char", "mention", "entity_type"}
 # A spreadsheet takes such a cell for a formula. An apostrophe before it makes it text.
 _FORMULA_START = re.compile(r"'*(?:[\t\r\n]|\s*[-+=@＝＋－＠])")
 
 
-def columns_among(header: Sequence[str]) -> list[str]:
-    """Those that are read, or none if this is no table of mentions."""
-    return [name for name in header if name in (*ANNOTATIONS.names, "text")] if set(header) >= _NEEDED else []
+def columns_among(header: Sequence[str]) -> dict[str, str]:
+    """Our name for each column that is read, or nothing if this is no table of mentions."""
+    names = {name: _COLUMNS[plain_name(name)] for name in header if plain_name(name) in _COLUMNS}
+    return names if set(names.values()) >= _NEEDED else {}
 
 
 def as_text_cell(text: str) -> str:
     return f"'{text}" if _FORMULA_START.match(text) else text
 
 
-def read(rows: Iterable[tuple[int, Row] | Rejected], from_spreadsheet: bool) -> Iterator[Record]:
+def read(rows: Iterable[tuple[int, Row] | Rejected], names: dict[str, str], from_spreadsheet: bool) -> Iterator[Record]:
     """Without a `text` column there is nothing to check offsets against until the mentions meet a store."""
     annotated: AnnotatedDocument | None = None
     current = None
@@ -30,7 +33,9 @@ def read(rows: Iterable[tuple[int, Row] | Rejected], from_spreadsheet: bool) -> 
         if isinstance(numbered, Rejected):
             yield numbered
             continue
-        number, row = numbered[0], _from_cells(numbered[1]) if from_spreadsheet else numbered[1]
+        number, cells = numbered
+        row = {ours: cells[theirs] for theirs, ours in names.items()}
+        row = _from_cells(row) if from_spreadsheet else row
         doc_id, text = row["doc_id"], row.get("text")
         if not annotated or current != (doc_id, text):
             document = document_of(number, doc_id, text)
@@ -48,7 +53,7 @@ def read(rows: Iterable[tuple[int, Row] | Rejected], from_spreadsheet: bool) -> 
         yield annotated
 
 
-def _from_cells(cells: Row) -> Row:
+def _from_cells(cells: Row) -> dict[str, Any]:
     row = {name: cell[1:] if cell[:1] == "'" and _FORMULA_START.match(cell) else cell for name, cell in cells.items()}
     voters = list(filter(None, row.get("voters", "").split(LIST_SEPARATOR)))
     return row | {"doc_id": plain_id(row["doc_id"]), "voters": voters, "concept_ids": row.get("concept_ids") or None}

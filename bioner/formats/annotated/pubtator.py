@@ -86,8 +86,8 @@ def _annotated(lines: _Lines) -> AnnotatedDocument:
     annotated = AnnotatedDocument(Document(lines.doc_id, " ".join(texts), passages))
     claims = []
     for number, fields in lines.annotations:
-        if len(fields) >= 4 and fields[1].strip()[:1].isalpha():
-            continue  # a relation between two concepts
+        if _is_relation(fields):
+            continue
         if len(fields) < 5 or fields[0].strip() != lines.doc_id:
             reject(annotated, number, "expected its id, start, end, mention and type between tabs")
         else:
@@ -95,6 +95,15 @@ def _annotated(lines: _Lines) -> AnnotatedDocument:
             claims.append(Claim(number, [(first, last)], mention, label.strip(), others[:1]))
     add_claims(annotated, claims, stretches)
     return annotated
+
+
+def _is_relation(fields: list[str]) -> bool:
+    """A relation has its type after the document's id or, in four fields, after the ids of its two concepts."""
+    if len(fields) != 4:
+        return len(fields) > 4 and fields[1].strip()[:1].isalpha()
+    _, start, end, mention = fields
+    lacks_only_its_type = start.isdecimal() and end.isdecimal() and int(end[:18]) - int(start[:18]) == len(mention)
+    return not lacks_only_its_type
 
 
 def _joined(records: Iterator[AnnotatedDocument]) -> AnnotatedDocument:

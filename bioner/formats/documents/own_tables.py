@@ -20,6 +20,8 @@ _WEBSITE_COLUMNS = ("PMID", "Journal/Book", "Publication Year", "PMCID", "DOI")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_NUMBER_AS_FLOAT = re.compile(r"([0-9]+)\.0")
 _ROUNDED_NUMBER = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.I)
+# As R, pandas, databases and spreadsheets write it.
+_MISSING_VALUE = re.compile(r"NA|<NA>|NaN|nan|None|NULL|null|#?N/A|n/a|#[A-Z/0]+[!?]")
 
 Row = Mapping[str, Any]
 
@@ -30,17 +32,19 @@ class TextColumns(NamedTuple):
     id: str
     text: str | None
     title: str | None = None
-    is_from_pubmed: bool = False
+    # Those of `_WEBSITE_COLUMNS`, if the table has them all.
+    metadata: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        metadata = _WEBSITE_COLUMNS if self.is_from_pubmed else ()
-        return list(dict.fromkeys(filter(None, (self.id, self.text, self.title, *metadata))))
+        return list(dict.fromkeys(filter(None, (self.id, self.text, self.title, *self.metadata))))
 
     def document(self, position: int, row: Row) -> Document | Rejected:
         doc_id = row[self.id]
         if isinstance(doc_id, str) and _ROUNDED_NUMBER.fullmatch(doc_id := plain_id(doc_id)):
             return Rejected(position, f"a spreadsheet has rounded the id to {doc_id}; format that column as text")
+        if isinstance(doc_id, str) and _MISSING_VALUE.fullmatch(doc_id):
+            return Rejected(position, f"the row has no id, only {doc_id}")
         document = document_of(position, doc_id, row[self.text] if self.text else None)
         if isinstance(document, Rejected) or not self.title:
             return document
@@ -48,11 +52,11 @@ class TextColumns(NamedTuple):
         if isinstance(title, Rejected):
             return title
         pieces = [("title", None, title.text, "title"), ("abstract", None, document.text, "abstract")]
-        if self.text and _plain(self.text) != "abstract":
+        if self.text and plain_name(self.text) != "abstract":
             pieces[1] = ("text", None, document.text, "other")
         document = Document.from_passages(document.doc_id, pieces)
-        if self.is_from_pubmed:
-            pmid, journal, year, pmcid, doi = (plain_id(str(row[name] or "")) or None for name in _WEBSITE_COLUMNS)
+        if self.metadata:
+            pmid, journal, year, pmcid, doi = (plain_id(str(row[name] or "")) or None for name in self.metadata)
             document.pmid, document.journal, document.pmcid, document.doi = pmid, journal, pmcid, doi
             document.year = year_in(year)
         return document
@@ -76,10 +80,12 @@ class Columns:
         title = _first_of(names, [self.title] if self.title else () if whole else _USUAL_TITLES)
         if (self.text and not text) or (self.title and not title):
             return None
-        is_from_pubmed = set(names) >= set(_WEBSITE_COLUMNS)
+        spelled = {plain_name(name): name for name in names}
+        metadata = tuple(spelled.get(plain_name(name), "") for name in _WEBSITE_COLUMNS)
+        is_from_pubmed = all(metadata)
         # Titles alone are read only where no other column could be the text.
         if text or (title and (self.title or is_from_pubmed or len(names) == 2)):
-            return TextColumns(id_column, text, title, is_from_pubmed)
+            return TextColumns(id_column, text, title, metadata if is_from_pubmed else ())
         return None
 
     def missing_from(self, names: Iterable[str]) -> str:
@@ -115,7 +121,7 @@ def has_surrogates(value: Any) -> bool:
 
 def _first_of(names: list[str], wanted: Iterable[str]) -> str | None:
     for candidate in wanted:
-        matches = [name for name in names if _plain(name) == _plain(candidate)]
+        matches = [name for name in names if plain_name(name) == plain_name(candidate)]
         if len(matches) > 1:
             raise BadInput(f"it has {len(matches)} columns named {candidate}; rename all but one")
         if matches:
@@ -124,5 +130,5 @@ def _first_of(names: list[str], wanted: Iterable[str]) -> str | None:
 
 
 @lru_cache(1024)
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())

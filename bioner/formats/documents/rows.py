@@ -13,7 +13,7 @@ ROWS_ABOVE_HEADER = 20
 def used_columns(header: Sequence[str], columns: Columns) -> list[str]:
     """Those that are read. With none, this is no header of a table that bioner knows."""
     if mention_columns := mention_rows.columns_among(header):
-        return mention_columns
+        return list(mention_columns)
     text_columns = columns.among(header)
     return text_columns.names if text_columns else []
 
@@ -22,8 +22,8 @@ def records_of(
     rows: Iterable[tuple[int, Row] | Rejected], header: Sequence[str], columns: Columns, from_spreadsheet: bool
 ) -> Iterator[Record]:
     """From numbered rows, under a header that has `used_columns`."""
-    if mention_rows.columns_among(header):
-        return mention_rows.read(rows, from_spreadsheet)
+    if mention_columns := mention_rows.columns_among(header):
+        return mention_rows.read(rows, mention_columns, from_spreadsheet)
     text_columns = columns.among(header)
     assert text_columns
     return (row if isinstance(row, Rejected) else text_columns.document(*row) for row in rows)
