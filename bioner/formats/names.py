@@ -49,7 +49,7 @@ def is_plainly_not_input(path: str, text_files: bool) -> bool:
 
 def promises_input(path: str) -> bool:
     """Whether it is a fault, and not merely another kind of file, if the content is in no known format."""
-    return stem_and_suffix(path)[1] in _INPUT_SUFFIXES or bool(_PACKED.search(path))
+    return not _is_in_meca(path) and (stem_and_suffix(path)[1] in _INPUT_SUFFIXES or bool(_PACKED.search(path)))
 
 
 def nlm_release(path: str) -> tuple[int, int] | None:
@@ -66,8 +66,11 @@ def pmc_version(path: str) -> int | None:
 
 def _is_supplement(path: str, suffix: str) -> bool:
     """A package of an article holds its authors' data too, which may look like a table of documents."""
-    archive, is_member, _ = path.rpartition(MEMBER_MARK)
-    return bool(is_member) and (suffix == ".xlsx" or (archive.lower().endswith(".meca") and suffix != ".xml"))
+    return (MEMBER_MARK in path and suffix == ".xlsx") or (_is_in_meca(path) and suffix != ".xml")
+
+
+def _is_in_meca(path: str) -> bool:
+    return path.rpartition(MEMBER_MARK)[0].lower().endswith(".meca")
 
 
 def _unpacked_name(path: str) -> str:

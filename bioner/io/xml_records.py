@@ -40,6 +40,9 @@ def xml_records(
         try:
             parser.feed(chunk) if chunk else parser.close()
         except etree.XMLSyntaxError as error:
+            # Damage to a packed file shows first as bad XML. Its checksum, which comes last, names the real cause.
+            while error.code != etree.ErrorTypes.ERR_RESOURCE_LIMIT and stream.read(_CHUNK_BYTES):
+                pass
             # After a bare ampersand, the parser looks for a semicolon until the file ends.
             is_ampersand = "EntityRef" in error.msg and previous.rstrip().endswith(b">")
             raise _malformed(error, is_cut_off=not chunk and not is_ampersand) from error

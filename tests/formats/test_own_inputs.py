@@ -1,8 +1,10 @@
 """Inputs that people have: downloads from PubMed and Europe PMC, packages, and their own tables."""
 
 import datetime
+import gzip
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -18,7 +20,7 @@ from bioner.formats.reading import FileReader, ReadOptions
 from bioner.io import limits
 from bioner.schema import Mention, Rejected
 from tests.support.reading import passages, read
-from tests.support.records import article, pubmed
+from tests.support.records import article, jats, pubmed
 
 CASES = Path(__file__).parent / "cases"
 FERRETS = "Caffeine and colitis in ferrets, part {} Caffeine eased colitis."
@@ -193,3 +195,18 @@ def test_a_vast_record_of_short_lines_is_refused(monkeypatch, first, repeated):
     monkeypatch.setattr(limits, "RECORD_CHARACTERS", 1000)
     with pytest.raises(BadInput, match="over 1,000 characters"):
         read(first + repeated * 1000, "a.dat")
+
+
+def test_a_meca_package_gives_its_article_and_none_of_its_data():
+    buffer = io.BytesIO()
+    members = {"mimetype": "application/meca", "content/s1.csv": "id,text\n1,a\n", "content/s2.xml": "<sbml/>"}
+    with zipfile.ZipFile(buffer, "w") as package:
+        for name, content in {**members, "content/1.xml": jats()}.items():
+            package.writestr(name, content)
+    assert read(buffer.getvalue(), "a.meca") == read(jats())
+
+
+def test_damage_to_a_packed_file_is_not_blamed_on_its_xml():
+    packed = gzip.compress(pubmed(*map(article, range(5000))).encode(), compresslevel=0)
+    with pytest.raises(BadInput, match=r"damaged.*fetch it again"):
+        read(packed.replace(b"</Article>", b"</Artycle>", 1), "a.xml.gz")

@@ -16,7 +16,10 @@ FIRST_LINE = re.compile(r"PMID ?- ")
 _FIELD = re.compile(r"(?=.{4,5}-)([A-Z][A-Z0-9]{1,4}) *-(?: |$)(.*)")
 # A structured abstract is written as "BACKGROUND: Some text. METHODS: More."
 _LABEL = re.compile(r"(?:^|(?<=[.?!)\]\"] ))(?=[A-Z ,&/'()-]*(?:[A-Z]{4}|AIM))([A-Z][A-Z ,&/'()-]{1,80}): ")
-_USUAL_LABEL = re.compile(r"AIM|BACKGROUND|CONCLUSION|FINDING|INTRODUCTION|METHOD|OBJECTIVE|PURPOSE|RESULT|SUMMARY")
+_USUAL_LABEL = re.compile(
+    r"AIM|BACKGROUND|CONCLUSION|CONTEXT|DISCUSSION|FINDING|IMPORTANCE|INTRODUCTION|METHOD|OBJECTIVE|PURPOSE|RATIONALE"
+    r"|RESULT|SIGNIFICANCE|SUMMARY|UNLABELLED"
+)
 
 _Fields = defaultdict[str, list[str]]
 
