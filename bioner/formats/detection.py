@@ -22,6 +22,7 @@ _NEAR_MISSES = {
     rb"\xd0\xcf\x11\xe0": "it is an old or password-protected Office file; save it as plain .xlsx or as CSV",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": "it is packed with zstd, 7-Zip or RAR; unpack it first",
     rb"version https://git-lfs": "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
+    rb"@prefix ": "it is RDF, which bioner writes but does not read; export that set as jsonl to import it",
     rb"TY  - ": f"it is RIS; export a CSV with an id, a title and an abstract, or {_SAVE_FROM_PUBMED}",
     rb"1[.:] .*?\bPMID: \d": f"it is PubMed's Summary or Abstract text, which is for reading; {_SAVE_FROM_PUBMED}",
     rb"(\d+\s+){2,}\d*\Z": "it is a list of ids with no text; fetch those records first",
