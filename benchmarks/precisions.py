@@ -2,7 +2,7 @@
 
 import torch
 
-from bioner.model.devices import find_precision
+from bioner.model.runner import find_precision
 
 
 def native_precisions() -> list[str]:

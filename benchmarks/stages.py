@@ -17,9 +17,9 @@ from benchmarks.tables import print_table
 from bioner import Tagger
 from bioner.annotators import chunks, neural, spans, tagger
 from bioner.model import type_cache
-from bioner.model.devices import find_precision
 from bioner.model.folder import BUNDLED
 from bioner.model.neural_model import NeuralModel
+from bioner.model.runner import find_precision
 from bioner.text.tokens import tokenise
 
 seconds: Counter[str] = Counter()

@@ -29,7 +29,8 @@ def feature_columns(
 ) -> Iterator[FeatureColumn]:
     """`clusters` [1 + words, clusterings] goes with the vocabulary."""
     type_ids, types = token_types(tokens)
-    described = [_describe(token_type, vocabulary, clusters) for token_type in types]
+    rows = vocabulary.rows("".join(f"{plain_spelling(word)}\n" for word, *_ in types)).tolist()
+    described = [_describe(token_type, row, clusters) for token_type, row in zip(types, rows, strict=True)]
     yield FeatureColumn([[*wide, *near, *own] for wide, near, own in described], type_ids)
 
     sentence = np.repeat(np.arange(len(sentence_bounds) - 1), np.diff(sentence_bounds))
@@ -49,11 +50,11 @@ def feature_columns(
             yield FeatureColumn([[f"{offset}:{words[one]}|{words[two]}"] for one, two in both], pair_ids)
 
 
-def _describe(token_type: TokenType, vocabulary: Vocabulary, clusters: np.ndarray) -> tuple[list[str], ...]:
+def _describe(token_type: TokenType, row: int, clusters: np.ndarray) -> tuple[list[str], ...]:
     """The features that tokens two away see, those that neighbours see too, and those that only the token has."""
     word, start, end, spaced = token_type
     token, word = plain_spelling(word[start:end]), plain_spelling(word)
-    lower, shape, row = token.lower(), word.translate(_SHAPES), vocabulary.row(word)
+    lower, shape = token.lower(), word.translate(_SHAPES)
     groups = [f"cluster{size}={group}" for size, group in enumerate(clusters[row].tolist())] if row != UNKNOWN else []
     wide = [f"token={lower}", *groups[:1]]
     near = ["outline=" + _REPEATED.sub(r"\1", shape), f"spaced={spaced}", f"end3={lower[-3:]}", *groups[1:]]

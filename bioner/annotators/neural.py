@@ -11,11 +11,12 @@ from bioner.annotators.chunks import TokenAnnotator
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
 from bioner.fingerprints import fingerprint_of
-from bioner.model.devices import find_device, find_precision
+from bioner.model.devices import find_device
 from bioner.model.neural_model import NeuralModel
-from bioner.model.scripting import load_scripted, running_as_written, script
+from bioner.model.runner import Runner, is_out_of_memory
+from bioner.model.scripting import running_as_written, script
 from bioner.model.settings import heads_for
-from bioner.model.token_types import TokenType, token_types
+from bioner.model.token_types import type_keys
 from bioner.model.transfers import Transfers
 from bioner.model.type_cache import TypeCache
 from bioner.model.vocabulary import Vocabulary
@@ -35,6 +36,7 @@ class Budget:
 
 
 BUDGETS = {
+    "int8": Budget(2_000_000, batch_tokens=8192, batch_windows=192, cached_types=120_000, type_block=256),
     "cpu": Budget(2_000_000, batch_tokens=16_384, batch_windows=512, cached_types=120_000, type_block=256),
     "cuda": Budget(10_000_000, batch_tokens=262_144, batch_windows=16_384, cached_types=400_000, type_block=4096),
 }
@@ -67,18 +69,12 @@ class NeuralAnnotator(TokenAnnotator):
     def __init__(self, packed: PackedNeural, device: torch.device, budget: Budget | None = None) -> None:
         self.entity_types, self._rules, self._transfers = packed.entity_types, packed.rules, Transfers(device)
         self.device = str(device)
-        self._budget = budget = budget or BUDGETS[device.type]
+        runner = Runner.load(packed.scripted, device, packed.precision)
+        self.precision, self._sentences = runner.precision, runner.sentences
+        self._budget = budget = budget or BUDGETS["int8" if runner.precision == "int8" else device.type]
         self.chunk_characters = budget.chunk_characters
-        network = load_scripted(packed.scripted, device)
-        self._sentences = sentences = network.sentences
-        # The matrix products run in reduced precision. The n-grams' sums and the CRF do not.
-        dtype = find_precision(packed.precision, device)
-        for layer in (network.inputs.lstm, network.mixer, sentences.lstm, sentences.shortcut):
-            layer.to(dtype)
-        for weight in (network.inputs.characters, sentences.merge, sentences.emission_weights):
-            weight.data = weight.data.to(dtype)
         self._cache = TypeCache(
-            network, Vocabulary(packed.words), self._transfers, budget.cached_types, budget.type_block
+            runner, Vocabulary(packed.words), self._transfers, budget.cached_types, budget.type_block
         )
 
     def threads(self) -> int:
@@ -86,21 +82,22 @@ class NeuralAnnotator(TokenAnnotator):
 
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         with running_as_written():
-            found = list(self._tag(*token_types(tokens), windows_of(sentence_bounds)))
+            found = list(self._tag(*type_keys(tokens), windows_of(sentence_bounds)))
         # Two windows of one long sentence may disagree where they meet.
         spans = Spans.joined(found).without_overlaps()
         return apply_rules(self._rules, spans, tokens, sentence_bounds, self.entity_types)
 
-    def _tag(self, type_ids: np.ndarray, types: list[TokenType], windows: Windows) -> Iterator[Spans]:
-        reach = slice(windows.starts[0], windows.starts[-1] + windows.lengths[-1])
-        needed = np.flatnonzero(np.bincount(type_ids[reach]))
+    def _tag(self, type_ids: np.ndarray, keys: np.ndarray, windows: Windows) -> Iterator[Spans]:
+        needed = np.arange(len(keys))
+        if len(keys) > self._cache.capacity:
+            needed = np.flatnonzero(np.bincount(type_ids[windows.starts[0] : windows.starts[-1] + windows.lengths[-1]]))
         if len(needed) > self._cache.capacity:
             middle = len(windows.starts) // 2
-            yield from self._tag(type_ids, types, windows.select(slice(middle)))
-            yield from self._tag(type_ids, types, windows.select(slice(middle, None)))
+            yield from self._tag(type_ids, keys, windows.select(slice(middle)))
+            yield from self._tag(type_ids, keys, windows.select(slice(middle, None)))
             return
-        rows = np.zeros(len(types), np.int64)
-        rows[needed] = self._cache.rows([types[index] for index in needed.tolist()])
+        rows = np.zeros(len(keys), np.int64)
+        rows[needed] = self._cache.rows(keys[needed])
         batches = [
             windows.select(batch)
             for batch in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows)
@@ -116,8 +113,8 @@ class NeuralAnnotator(TokenAnnotator):
         try:
             found = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
             return [(windows, self._transfers.start_download(found))]
-        except torch.OutOfMemoryError:
-            if len(lengths) == 1:
+        except RuntimeError as error:
+            if len(lengths) == 1 or not is_out_of_memory(error):
                 raise
         # Outside the handler, so that the failed attempt's tensors are already freed.
         halves = (slice(len(lengths) // 2), slice(len(lengths) // 2, None))

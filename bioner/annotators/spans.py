@@ -69,7 +69,7 @@ class Spans(NamedTuple):
             text_index + first_text,
             starts - shift,
             ends - shift,
-            tokens.slices(starts, ends),
+            tokens.arrow_slices(starts, ends),
             pa.array(entity_types, pa.string()).take(spans.kind),
             pa.array(spans.confidence, pa.float32(), from_pandas=True),
             concept_ids.take(spans.concepts),

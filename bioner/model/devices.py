@@ -1,11 +1,10 @@
-"""Choose the device, and the precision that is fastest on it."""
+"""Find the device, and what instructions the processor has."""
 
 import re
 
 import torch
 
 from bioner.errors import BionerError, UsageError
-from bioner.model.settings import PRECISIONS
 
 
 def find_device(name: str) -> torch.device:
@@ -20,12 +19,6 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-def find_precision(name: str, device: torch.device) -> torch.dtype:
-    if name in PRECISIONS:
-        return getattr(torch, PRECISIONS[name])
-    if name != "auto":
-        raise UsageError(f"unknown precision {name!r}: use auto, {', '.join(PRECISIONS)}")
-    if device.type == "cuda":
-        return torch.float16
-    # Without these instructions bf16 is emulated, at a fiftieth of the speed.
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+def processor_has(instructions: str) -> bool:
+    # A PyTorch that is too old to say loses only speed.
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get(instructions))

@@ -8,20 +8,32 @@ from typing import cast
 
 import torch
 
+from bioner.model.int8_network import Int8Network
+from bioner.model.lstm import HardBiLSTM
 from bioner.model.network import Network
+
+
+class Networks(torch.nn.Module):
+    """Both forms travel, as only a worker knows its device. They share the word vectors and the n-grams."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.portable = network
+        with torch.no_grad():
+            self.int8 = Int8Network(network) if isinstance(network.sentences.lstm, HardBiLSTM) else None
 
 
 def script(network: Network) -> bytes:
     buffer = io.BytesIO()
     with _without_deprecation_warnings():
-        torch.jit.save(torch.jit.script(network.eval()), buffer)
+        torch.jit.save(torch.jit.script(Networks(network).eval()), buffer)
     return buffer.getvalue()
 
 
-def load_scripted(scripted: bytes, device: torch.device) -> Network:
+def load_scripted(scripted: bytes, device: torch.device) -> Networks:
     """Only for bytes that `script` made in this run: TorchScript is code, and is never read from a model folder."""
     with _without_deprecation_warnings():
-        return cast(Network, torch.jit.load(io.BytesIO(scripted), map_location=device))
+        return cast(Networks, torch.jit.load(io.BytesIO(scripted), map_location=device))
 
 
 @contextmanager

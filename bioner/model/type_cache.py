@@ -1,70 +1,84 @@
 """The network's output for the token types met most recently, in tables of fixed size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from bioner.model.network import Network
-from bioner.model.token_types import TokenType, TypeFeatures, type_features
+from bioner.model.runner import Runner
+from bioner.model.token_types import TypeFeatures, key_features
 from bioner.model.transfers import Transfers
+from bioner.model.type_loops import KEY_WIDTH
 from bioner.model.vocabulary import Vocabulary
+from bioner.text.string_index import StringIndex, Strings
+
+_FREE = 0
 
 
 class TypeCache:
     def __init__(
-        self, network: Network, vocabulary: Vocabulary, transfers: Transfers, capacity: int, block_size: int
+        self, network: Runner, vocabulary: Vocabulary, transfers: Transfers, capacity: int, block_size: int
     ) -> None:
         self.capacity = capacity
         self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
         self._upload = transfers.upload
-        self.gates = _table(capacity, network.sentences.lstm.input_gates.bias)
-        self.shortcuts = _table(capacity, network.sentences.shortcut.bias)
-        self._rows: dict[TokenType, int] = {}
-        self._types: list[TokenType | None] = [None] * capacity
-        self._last_used = np.zeros(capacity, np.int64)
-        self._clock = 0
+        self.gates, self.shortcuts = (_table(capacity, width, network) for width in network.table_widths)
+        self._keys = np.empty((capacity, KEY_WIDTH), np.uint32)
+        self._index = StringIndex(Strings.of_rows(self._keys))
+        self._free_rows = np.arange(capacity)
+        self._last_used = np.full(capacity, _FREE)
+        self._clock = _FREE
 
-    def rows(self, types: Sequence[TokenType]) -> np.ndarray:
+    def rows(self, keys: np.ndarray) -> np.ndarray:
         """The table row of each of at most `capacity` distinct types, valid until the next call."""
-        find = self._rows.get
-        rows = np.array([find(token_type, -1) for token_type in types], np.int64)
+        rows = self._index.find(Strings.of_rows(keys))
         self._clock += 1
         self._last_used[rows[rows >= 0]] = self._clock
-        missing = np.flatnonzero(rows < 0)
+        missing = (rows < 0).nonzero()[0]
         if len(missing):
-            rows[missing] = self._add([types[index] for index in missing.tolist()])
+            rows[missing] = self._add(keys[missing])
         return rows
 
-    def _add(self, types: list[TokenType]) -> np.ndarray:
-        rows = np.argsort(self._last_used, kind="stable")[: len(types)]
-        for row in rows.tolist():
-            if (evicted := self._types[row]) is not None:
-                del self._rows[evicted]
-                self._types[row] = None
-        self._encode(type_features(types, self._vocabulary), rows)
+    def _add(self, keys: np.ndarray) -> np.ndarray:
+        if len(keys) > len(self._free_rows):
+            self._evict(len(keys))
+        rows = self._free_rows[: len(keys)]
+        features = key_features(keys, self._vocabulary)
+        for members, block in self._blocks(features):
+            targets = self._upload(rows[members])
+            encoded = self._network.types(*map(self._upload, block))
+            for table, values in zip((self.gates, self.shortcuts), encoded, strict=True):
+                table.index_copy_(0, targets, values[: len(members)])
         # Only now are the rows valid: running out of memory above must not leave them listed.
-        for row, token_type in zip(rows.tolist(), types, strict=True):
-            self._rows[token_type], self._types[row] = row, token_type
-        self._last_used[rows] = self._clock
+        self._free_rows, self._keys[rows], self._last_used[rows] = self._free_rows[len(keys) :], keys, self._clock
+        self._index.add(rows)
         return rows
 
-    def _encode(self, features: TypeFeatures, rows: np.ndarray) -> None:
-        # Matrix routines round differently for different shapes. A type is therefore always encoded in a block of the
-        # same shape, and its rows are the same to the bit whatever else was new at the time.
-        for width, members in features.by_width():
-            for start in range(0, len(members), self._block_size):
-                block = members[start : start + self._block_size]
-                characters, *others = features.select(np.resize(block, self._block_size))
-                columns = map(self._upload, (characters[:, :width].copy(), *others))
-                targets = self._upload(rows[block])
-                for table, values in zip((self.gates, self.shortcuts), self._network(*columns), strict=True):
-                    table.index_copy_(0, targets, values[: len(block)])
+    def _evict(self, needed: int) -> None:
+        """Free a quarter of the rows at once, as the index must then be built again. Those in use now stay."""
+        oldest = self._last_used.argsort(kind="stable")[: max(needed, self.capacity // 4)]
+        free_rows = np.sort(oldest[self._last_used[oldest] < self._clock])
+        self._last_used[free_rows] = _FREE
+        index = StringIndex(Strings.of_rows(self._keys))
+        index.add((self._last_used != _FREE).nonzero()[0])
+        self._index, self._free_rows = index, free_rows
+
+    def _blocks(self, features: TypeFeatures) -> Iterator[tuple[np.ndarray, TypeFeatures]]:
+        """Types of similar length. Each gets the same rows to the bit, whatever else was new at the time."""
+        size, is_exact = self._block_size, self._network.is_exact
+        for width, members in [(0, features.extents[:, 0].argsort(kind="stable"))] if is_exact else features.by_width():
+            for start in range(0, len(members), size):
+                own = members[start : start + size]
+                # Products of floats round differently for different shapes, so their blocks are filled up to one shape.
+                block = features.select(own if is_exact else np.resize(own, size))
+                yield own, block._replace(characters=block.characters[:, : width or block.extents[-1, 0]].copy())
 
 
-def _table(rows: int, bias: torch.Tensor) -> torch.Tensor:
-    """Room for so many outputs of the layer that has this bias."""
-    if bias.device.type != "cpu":
-        return bias.new_empty(rows, len(bias))
+def _table(rows: int, width: int, network: Runner) -> torch.Tensor:
+    if network.device.type != "cpu":
+        return torch.empty(rows, width, dtype=network.table_dtype, device=network.device)
     # NumPy asks Linux for huge pages and PyTorch does not. They make both filling and looking up rows faster.
-    return torch.from_numpy(np.empty((rows, bias.nbytes), np.uint8)).view(bias.dtype)
+    size, line = rows * width * network.table_dtype.itemsize, 64
+    memory = np.empty(size + line, np.uint8)
+    aligned = memory[-memory.ctypes.data % line :][:size]
+    return torch.from_numpy(aligned).view(network.table_dtype).view(rows, width)

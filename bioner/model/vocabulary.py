@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from bioner.text.string_index import StringIndex, Strings
+
 UNKNOWN = 0
 
 
@@ -15,8 +19,11 @@ class Vocabulary:
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
-        self._rows = {word: row for row, word in enumerate(self.words, start=1)}
+        self._index = StringIndex(Strings.of(self.words))
+        self._index.add()
 
-    def row(self, word: str) -> int:
-        find = self._rows.get
-        return find(word) or find(word.lower()) or find(word.upper()) or UNKNOWN
+    def rows(self, lines: str) -> np.ndarray:
+        """For words that each end with a line feed: the row of the word as it is, or else in lower or upper case."""
+        spellings = Strings.of_lines(lines + lines.lower() + lines.upper())
+        own, lower, upper = (self._index.find(spellings) + 1).reshape(3, -1)
+        return np.where(own, own, np.where(lower, lower, upper))

@@ -4,6 +4,7 @@ Numba is imported only then, so importing a module of loops costs nothing. A loo
 room for the results. That keeps compiling short. No index is checked, unless NUMBA_BOUNDSCHECK=1 is set.
 
 Numba compiles again when the loop's own file changes, and not when a constant or `subroutine` in another file does.
+It cannot infer the types around `:=`.
 """
 
 import functools

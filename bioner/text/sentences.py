@@ -1,19 +1,18 @@
 """Find where sentences begin, by rules made for biomedical prose."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.schema import Document, Mention, mentions_within
-from bioner.text.tokens import Tokens, code_points, tokenise
+from bioner.text.scan_loops import find_sentence_ends, weigh_words
+from bioner.text.string_index import StringIndex, Strings
+from bioner.text.tokens import Tokens, tokenise
 
 PassageStarts = Sequence[Sequence[int]] | pa.Array | pa.ChunkedArray
-
-_STOPS = code_points(".?!。")
-_CLOSERS = code_points(")]\"'”’")
-_OPENERS = frozenset("([\"'“‘")
 
 # A full stop after one of these never ends a sentence.
 _ABBREVIATIONS = frozenset(
@@ -39,14 +38,15 @@ def sentence_bounds(tokens: Tokens, passage_starts: PassageStarts | None = None)
     """
     if not len(tokens):
         return np.zeros(1, np.int64)
-    forced = [tokens.text_starts, _empty_lines(tokens)]
-    if isinstance(passage_starts, pa.Array | pa.ChunkedArray):
-        counts = pc.list_value_length(passage_starts).fill_null(0).to_numpy()
-        forced.append(pc.list_flatten(passage_starts).to_numpy() + np.repeat(tokens.text_starts[:-1], counts))
-    elif passage_starts is not None:
-        offsets = np.array([start for starts in passage_starts for start in starts], np.int64)
-        forced.append(offsets + np.repeat(tokens.text_starts[:-1], [len(starts) for starts in passage_starts]))
-    return np.union1d(np.searchsorted(tokens.starts, np.concatenate(forced)), _after_full_stops(tokens))
+    opens_text = np.zeros(len(tokens) + 1, bool)
+    opens_text[tokens.starts.searchsorted(tokens.text_starts)] = True
+    opens = opens_text.copy()
+    if passage_starts is not None:
+        opens[tokens.starts.searchsorted(_joined_offsets(passage_starts, tokens.text_starts))] = True
+    stops, following = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
+    count = find_sentence_ends(tokens.codes, tokens.starts, tokens.ends, opens, opens_text, stops, following)
+    opens[following[:count][_ends_sentence(tokens, stops[:count] - 1, following[:count])]] = True
+    return opens.nonzero()[0]
 
 
 def sentence_spans(text: str, passage_starts: Sequence[int] = ()) -> list[tuple[int, int]]:
@@ -62,39 +62,32 @@ def sentences_with_mentions(document: Document, mentions: Sequence[Mention]) -> 
         yield document.text[start:end], mentions_within(mentions, start, end)
 
 
-def _empty_lines(tokens: Tokens) -> np.ndarray:
-    line_feeds = np.flatnonzero(tokens.codes == ord("\n"))
-    return line_feeds[1:][np.diff(np.searchsorted(tokens.starts, line_feeds)) == 0]
+def _joined_offsets(passage_starts: PassageStarts, text_starts: np.ndarray) -> np.ndarray:
+    if isinstance(passage_starts, pa.Array | pa.ChunkedArray):
+        offsets = pc.list_flatten(passage_starts).to_numpy(zero_copy_only=False)
+        counts = pc.list_value_length(passage_starts).fill_null(0).to_numpy()
+    else:
+        offsets = np.array([start for starts in passage_starts for start in starts], np.int64)
+        counts = [len(starts) for starts in passage_starts]
+    return offsets + text_starts[:-1].repeat(counts)
 
 
-def _after_full_stops(tokens: Tokens) -> np.ndarray:
-    first_characters = tokens.codes[tokens.starts]
-    stops = np.flatnonzero(np.isin(first_characters[:-1], _STOPS))
-    stops = stops[stops > 0]
-    last = stops + (np.isin(first_characters[stops + 1], _CLOSERS) & ~tokens.spaced[stops])
-    followed = tokens.spaced[last] & (last + 1 < len(tokens))
-    # A text's first token has no word before it: its neighbour in the batch must play no part.
-    followed &= ~np.isin(stops, np.searchsorted(tokens.starts, tokens.text_starts))
-    stops, following = stops[followed], last[followed] + 1
-
-    types, words = tokens.word_types
-    before, before_types = np.unique(types[tokens.word_index[stops - 1]], return_inverse=True)
-    after, after_types = np.unique(types[tokens.word_index[following]], return_inverse=True)
-    # A break needs the next word to be a stronger opening than the doubt that the last word raises.
-    doubt = np.array([_doubt(words[index]) for index in before.tolist()], np.int8)[before_types]
-    opening = np.array([_opening(words[index]) for index in after.tolist()], np.int8)[after_types]
-    return following[opening > doubt]
+def _ends_sentence(tokens: Tokens, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For the tokens on either side of full stops: is the next word a stronger opening than the last raises doubt?"""
+    words = tokens.words.select(tokens.word_index[np.concatenate([before, after])])
+    is_initial, may_open = np.empty((2, len(words.starts)), bool)
+    weigh_words(tokens.codes, tokens.table, words.starts, words.ends, is_initial, may_open)
+    index, doubts, openings = _listed_words()
+    listed = index.find(words)
+    doubt, opening = np.maximum(doubts[listed], is_initial), np.maximum(openings[listed], may_open)
+    return opening[len(before) :] > doubt[: len(before)]
 
 
-def _doubt(word: str) -> int:
-    if word in _ABBREVIATIONS:
-        return 2
-    return int(word in _DOUBTFUL or (len(word) == 1 and word.isalpha()))
-
-
-def _opening(word: str) -> int:
-    if word in _TYPICAL_OPENINGS:
-        return 2
-    # Names such as p53, mRNA and β-catenin open sentences without a capital first letter.
-    named = word[0].isalnum() and not (word.isalpha() and word.islower() and not "α" <= word[0] <= "ω")
-    return int(named or word in _OPENERS)
+@cache
+def _listed_words() -> tuple[StringIndex, np.ndarray, np.ndarray]:
+    """Their index, and each one's doubt and strength as an opening. The last entries stand for all other words."""
+    words = [*sorted(_ABBREVIATIONS | _DOUBTFUL | _TYPICAL_OPENINGS), ""]
+    index = StringIndex(Strings.of(words))
+    index.add()
+    doubts = [2 if word in _ABBREVIATIONS else int(word in _DOUBTFUL) for word in words]
+    return index, np.array(doubts), np.array([2 * (word in _TYPICAL_OPENINGS) for word in words])

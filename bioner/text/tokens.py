@@ -4,24 +4,22 @@ A word is a run of letters and digits, or one other visible character. A token i
 and digits: "BRCA1-positive" has the words BRCA1, -, positive and the tokens BRCA, 1, -, positive.
 """
 
-import sys
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import regex
 
 from bioner.text.characters import JoinedTexts, Texts, join_texts
+from bioner.text.characters import code_points as code_points
+from bioner.text.scan_loops import encode_slices, scan_tokens
+from bioner.text.string_index import StringIndex, Strings, distinct
 
 # Part of every annotator's fingerprint. Raise it when tokens or sentences change for any text.
 TOKENISER_VERSION = 1
 
 # In a longer run of letters and digits (a sequence, a hash) every token counts as a word of its own.
 LONGEST_WORD = 24
-
-SPACE, SYMBOL, MARK, DIGIT, LETTER = range(5)
-_PATTERNS = {SPACE: r"[\s\p{Cc}\p{Cf}]+", MARK: r"\p{M}+", DIGIT: r"\p{N}+", LETTER: r"\p{L}+"}
 
 
 @dataclass(frozen=True)
@@ -42,80 +40,45 @@ class Tokens(JoinedTexts):
         """[tokens] whether white space follows."""
         return np.append(self.starts[1:], -1)[: len(self)] != self.ends
 
+    @property
+    def words(self) -> Strings:
+        return Strings(self.codes, self.word_starts, self.word_ends)
+
+    @cached_property
+    def first_occurrences(self) -> np.ndarray:
+        """[words] the first word of the batch that is spelt the same."""
+        return StringIndex(self.words).add()
+
     @cached_property
     def word_types(self) -> tuple[np.ndarray, list[str]]:
-        """The distinct words, and for each word [words] its place among them."""
-        lengths = self.word_ends - self.word_starts
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        letters = self.codes[np.arange(offsets[-1]) + np.repeat(self.word_starts - offsets[:-1], lengths)]
-        buffers = [None, pa.py_buffer(offsets * letters.itemsize), pa.py_buffer(letters)]
-        encoded = pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers).dictionary_encode()
-        types = encoded.indices.to_numpy()
-        example = np.empty(len(encoded.dictionary), np.int64)
-        example[types] = np.arange(len(types))
-        return types, self.slices(self.word_starts[example], self.word_ends[example])
+        """For each word [words] its place among the distinct words, and those."""
+        types, examples = distinct(self.first_occurrences)
+        return types, self.slices(self.word_starts[examples], self.word_ends[examples])
 
     def slices(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
         text = self.text
         return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
+    def arrow_slices(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+        offsets, data = np.empty(len(starts) + 1, np.int32), np.empty(4 * (ends - starts).sum(), np.uint8)
+        encode_slices(self.codes, starts, ends, offsets, data)
+        return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data[: offsets[-1]].copy()))
+
     def text_of(self, offsets: np.ndarray) -> np.ndarray:
         """The index of the text that each offset lies in."""
-        return np.searchsorted(self.text_starts, offsets, side="right") - 1
+        return self.text_starts.searchsorted(offsets, "right") - 1
 
 
 def tokenise(texts: Texts) -> Tokens:
     joined = join_texts(texts)
-    codes = joined.codes
-    classes = _character_classes().take(codes)
-    marks = np.flatnonzero(classes == MARK)
-    attached = _give_marks_their_base_class(classes, marks)
-
-    # Entry i of these arrays describes the gap before character i. The closing line feed ends the last token.
-    previous = np.roll(classes, 1)
-    token_edge = (classes != previous) | (classes == SYMBOL)
-    token_edge[attached] = False
-    starts = np.flatnonzero(token_edge & (classes != SPACE))
-    ends = np.flatnonzero(token_edge & (previous != SPACE))
-
-    opens_word = (classes[starts] < DIGIT) | (previous[starts] < DIGIT)
-    word_index, word_starts, word_ends = _group_words(opens_word, starts, ends)
-    too_long = word_ends - word_starts > LONGEST_WORD
-    if too_long.any():
-        word_index, word_starts, word_ends = _group_words(opens_word | too_long[word_index], starts, ends)
-    return Tokens(
-        joined.text, codes, joined.text_starts, joined.table, starts, ends, word_index, word_starts, word_ends
-    )
+    # Memory that is never written costs nothing.
+    columns = [np.empty(len(joined.codes), np.int64) for _ in range(5)]
+    tokens, words = scan_tokens(joined.codes, joined.table, LONGEST_WORD, *columns)
+    filled = (column[:size] for column, size in zip(columns, (tokens, tokens, tokens, words, words), strict=True))
+    return Tokens(joined.text, joined.codes, joined.text_starts, joined.table, *filled)
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each token of one text."""
     tokens = tokenise([text])
     return list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
-
-
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-
-
-def _give_marks_their_base_class(classes: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Keep accents and variation selectors with the character before them. Returns the marks that have such a base."""
-    first_of_run = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks, 0))
-    base = classes[first_of_run - 1]
-    classes[marks] = np.where(base == SPACE, LETTER, base)
-    return marks[base != SPACE]
-
-
-def _group_words(opens_word: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
-    return np.cumsum(opens_word) - 1, starts[opens_word], ends[np.roll(opens_word, -1)]
-
-
-@cache
-def _character_classes() -> np.ndarray:
-    """[code points] SPACE, SYMBOL, MARK, DIGIT or LETTER. Zero-width and control characters count as space."""
-    everything = np.arange(sys.maxunicode + 1, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    classes = np.full(len(everything), SYMBOL, np.uint8)
-    for character_class, pattern in _PATTERNS.items():
-        for run in regex.finditer(pattern, everything):
-            classes[run.start() : run.end()] = character_class
-    return classes

@@ -7,16 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bioner import Tagger
-from bioner.annotators import neural
 from bioner.annotators.models import pack_model
 from bioner.annotators.neural import BUDGETS, NeuralAnnotator
 from bioner.errors import BionerError
 from bioner.formats.corpora import load_corpus
+from bioner.model import int8_operators, runner
 from bioner.model.folder import BUNDLED
 from bioner.model.neural_model import NeuralModel
+from bioner.model.scripting import Networks
 from bioner.model.settings import heads_for
 from bioner.model.token_types import token_types
-from bioner.scoring.against_gold import Gold, evaluate_tagger
+from bioner.scoring.against_gold import Gold, score_tagger
 from bioner.text.tokens import tokenise
 from tests.support.texts import awkward_text
 
@@ -34,8 +35,12 @@ def packed():
     return pack_model(None, precision="fp32")
 
 
+def span_of(mention):
+    return mention.start_char, mention.end_char, mention.mention, mention.entity_type
+
+
 def spans(found):
-    return [[mention[:4] for mention in mentions] for mentions in found]
+    return [[span_of(mention) for mention in mentions] for mentions in found]
 
 
 def confidences(found):
@@ -44,7 +49,7 @@ def confidences(found):
 
 def share_in_common(one, other):
     first, second = (
-        {(index, *mention[:4]) for index, own in enumerate(found) for mention in own} for found in (one, other)
+        {(index, span_of(mention)) for index, own in enumerate(found) for mention in own} for found in (one, other)
     )
     return len(first & second) / max(len(first), len(second))
 
@@ -104,15 +109,18 @@ def test_arrow_is_tagged_as_lists_are(packed):
     assert annotator.annotate(texts, pa.array([own or None for own in starts], pa.list_(pa.int32()))).equals(expected)
 
 
-def test_scripted_is_as_eager(packed, monkeypatch):
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_scripted_is_as_eager(packed, monkeypatch, precision):
+    packed = replace(packed, precision=precision)
     scripted = packed.load().annotate(TEXTS)
     model = NeuralModel.read(BUNDLED)
-    monkeypatch.setattr(neural, "load_scripted", lambda *_: model.with_heads(heads_for(model.heads, None)).network())
+    eager = Networks(model.with_heads(heads_for(model.heads, None)).network())
+    monkeypatch.setattr(runner, "load_scripted", lambda *_: eager)
     assert len(scripted)
     assert packed.load().annotate(TEXTS).equals(scripted)
 
 
-@pytest.mark.parametrize("precision", ["fp32", "auto"])
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_what_the_cache_holds_changes_no_bit(packed, abstracts, precision):
     packed = replace(packed, precision=precision)
     fresh = packed.load().annotate(abstracts[:60])
@@ -141,17 +149,58 @@ def test_reduced_precision_gives_nearly_the_same_spans(tagger, abstracts, precis
     assert share_in_common(Tagger.load(precision=precision).tag(abstracts[:30]), tagger.tag(abstracts[:30])) >= 0.99
 
 
-def test_a_batch_that_does_not_fit_is_halved(packed, tagger):
+def test_int8_keeps_the_spans_and_confidences_of_fp32(tagger, abstracts):
+    found, expected = (
+        {
+            (index, span_of(mention)): mention.confidence
+            for index, own in enumerate(one.tag(abstracts[:200]))
+            for mention in own
+        }
+        for one in (Tagger.load(precision="int8"), tagger)
+    )
+    shared = found.keys() & expected.keys()
+    assert len(shared) >= 0.995 * max(len(found), len(expected))
+    assert sum(abs(found[span] - expected[span]) for span in shared) / len(shared) < 0.003
+
+
+def test_int8_gives_the_same_bits_alone_and_on_any_processor(packed, abstracts, monkeypatch):
+    packed = replace(packed, precision="int8")
+    together = packed.load().annotate(abstracts[:20]).drop_columns("text_index")
+    monkeypatch.setattr(int8_operators, "has_int8_instructions", lambda: False)
     annotator = packed.load()
+    assert (
+        pa.concat_tables(annotator.annotate([text]) for text in abstracts[:20])
+        .drop_columns("text_index")
+        .equals(together)
+    )
+
+
+@torch.library.custom_op("bioner_test::exhaust_gpu", mutates_args=())
+def exhaust_gpu(ids: torch.Tensor) -> torch.Tensor:
+    raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+
+
+@pytest.mark.parametrize(
+    ("failing_step", "is_halved"),
+    [
+        ("torch.ops.bioner_test.exhaust_gpu(ids)", True),
+        ("torch.empty([1 << 58])", True),
+        ("ids.view(7, 11, 13)  # out of memory", False),
+    ],
+)
+def test_a_batch_is_halved_when_torchscript_runs_out_of_memory(packed, failing_step, is_halved):
+    """Each error passes through TorchScript's interpreter, which changes its class as it does on a GPU."""
+    source = f"def check(ids: Tensor):\n    if ids.size(1) > 1:\n        return {failing_step}\n    return ids\n"
+    annotator, check = packed.load(), torch.jit.CompilationUnit(source).check
     sentences = annotator._sentences
-
-    def with_little_memory(gates, shortcuts, ids, lengths):
-        if len(lengths) > 1:
-            raise torch.OutOfMemoryError
-        return sentences(gates, shortcuts, ids, lengths)
-
-    annotator._sentences = with_little_memory
-    assert spans(Tagger(annotator, packed.entity_types).tag(TEXTS)) == spans(tagger.tag(TEXTS))
+    annotator._sentences = lambda gates, shortcuts, ids, lengths: sentences(gates, shortcuts, check(ids), lengths)
+    if is_halved:
+        assert annotator.annotate(TEXTS).drop_columns("confidence") == packed.load().annotate(TEXTS).drop_columns(
+            "confidence"
+        )
+    else:
+        with pytest.raises(RuntimeError, match="invalid for input"):
+            annotator.annotate(TEXTS)
 
 
 def test_a_missing_gpu_is_an_error():
@@ -173,7 +222,9 @@ def test_one_string_is_not_taken_for_a_list_of_letters(tagger):
 )
 def test_accuracy_of_the_bundled_model(tagger, real_data, file, least):
     corpus = load_corpus([real_data / "gold" / file])
-    results = evaluate_tagger(Gold(file, corpus, corpus.entity_types), tagger, "model")["annotators"]["model"]
-    scores = results["types"] | {"micro": results["micro"]}
-    assert {name: scores[name]["f1"] for name in least if scores[name]["f1"] < least[name]} == {}
-    assert results["micro"]["calibration_error"] <= 0.05
+    gold = Gold(file, corpus, corpus.entity_types)
+    exact, quick = (score_tagger(gold, one, "model").annotators["model"] for one in (tagger, Tagger.load()))
+    scores = exact.types | {"micro": exact.micro}
+    assert {name: scores[name].f1 for name in least if scores[name].f1 < least[name]} == {}
+    assert exact.micro.calibration_error <= 0.05
+    assert quick.micro.f1 >= exact.micro.f1 - 0.001

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from bioner.model.crf import CRF, TAGS
+from bioner.model.int8_operators import FINE_STEPS
 from bioner.training.crf_gradients import crf_loss
 
 HEADS = 2
@@ -49,16 +50,33 @@ def test_partition_function(problem):
         assert log_partition[head, sentence].item() == pytest.approx(scores.logsumexp(0).item(), abs=1e-4)
 
 
+def compiled_crf(crf, emissions):
+    """The operator's result, and the emissions that it really saw. Each hidden unit is one tag's score."""
+    above_outside = (emissions - emissions[:, :, :1])[:-1, :, 1:].permute(0, 3, 1, 2).flatten(2)
+    steps = above_outside.abs().amax(dim=2) / 127
+    inputs = (above_outside / steps.unsqueeze(2)).round().to(torch.int8).contiguous()
+    weights = torch.eye(4 * HEADS, dtype=torch.int8).repeat(2, 1)
+    tag_steps, biases = torch.full([HEADS, 4], 1 / (FINE_STEPS + 1)), torch.randn(HEADS, 4)
+    found = torch.ops.bioner.crf(
+        inputs, steps.contiguous(), weights, tag_steps, biases, crf.transition_scores(), LENGTHS
+    )
+    seen = (inputs * steps.unsqueeze(2)).unflatten(2, [HEADS, 4]) + biases
+    return found, torch.nn.functional.pad(seen, [1, 0]).permute(0, 2, 3, 1)
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
 @torch.no_grad()
-def test_best_path_and_span_probabilities(problem):
+def test_best_path_and_span_probabilities(problem, is_compiled):
     crf, emissions = problem
+    (spans, confidences), emissions = (
+        compiled_crf(crf, emissions) if is_compiled else (crf(emissions, LENGTHS), emissions)
+    )
     expected = {}
     for sentence, head in every_case():
         scores = path_scores(crf, emissions, head, sentence)
         chances = dict(zip(scores, torch.stack(list(scores.values())).softmax(0).tolist(), strict=True))
         for span in spans_of(max(scores, key=scores.get)):
             expected[sentence, head, *span] = sum(chance for tags, chance in chances.items() if span in spans_of(tags))
-    spans, confidences = crf(emissions, LENGTHS)
     assert expected
     assert dict(zip(map(tuple, spans.tolist()), confidences.tolist(), strict=True)) == pytest.approx(expected, abs=1e-5)
 
