@@ -21,7 +21,7 @@ from pathlib import Path
 from bioner.formats.annotated import jsonl
 from bioner.formats.corpora import load_corpus
 from bioner.formats.id_lists import read_ids
-from corpora import standoff, tokenised
+from corpora import standoff, tokenised, variants
 
 PUBTATOR = {
     "bc5cdr": {"train": "CDR_Train*", "dev": "CDR_Dev*", "test": "CDR_Test*"},
@@ -49,6 +49,10 @@ CONVERTERS = {
             standoff.s800_revised,
             standoff.species_as_biored,
             standoff.variome,
+            variants.mutationfinder,
+            variants.osiris,
+            variants.seth,
+            variants.tmvar3,
         )
     },
     **{name: partial(tokenised.tokenised, name=name) for name in tokenised.CORPORA},
@@ -73,6 +77,8 @@ def convert_corpora(gold: Path, out: Path) -> None:
         for part, pattern in patterns.items():
             shutil.copyfile(next((gold / name).glob(pattern)), out / f"{name}.{part}.pubtator.gz")
         test_ids |= {entry.document.doc_id for entry in load_corpus([out / f"{name}.test.pubtator.gz"]).documents}
+    recent = shutil.copyfile(gold / "biored_bc8/sample.pubtator.xz", out / "biored_bc8.test.pubtator.xz")
+    test_ids |= {entry.document.doc_id for entry in load_corpus([recent]).documents}
     for name, convert in CONVERTERS.items():
         for part, documents in convert(gold).items():
             with (out / f"{name}.{part}.jsonl").open("wb") as file:
@@ -108,19 +114,16 @@ def convert_lexicons(lexicons: Path, out: Path) -> None:
 
 
 def sample_unlabelled(text: Path, out: Path) -> None:
-    """Abstracts for the two silver standards, without any test document."""
+    """Abstracts for the student's silver standard, without any test document."""
     held_out, rows = read_ids(out / "test-ids.txt"), []
     for path in sorted(text.glob("abstracts-*.txt.xz")):
         if "tokenised" not in path.name:
             with lzma.open(path, "rt", encoding="utf-8") as lines:
                 rows += [line.rstrip("\n").split("\t", 1) for line in lines]
     rows = [row for row in rows if row[0] not in held_out]
-    for name, chosen in [("unlabelled", random.Random(0).sample(rows, UNLABELLED_ABSTRACTS)), ("unlabelled-all", rows)]:
-        lines = (
-            json.dumps({"id": pmid or f"text-{number}", "text": abstract})
-            for number, (pmid, abstract) in enumerate(chosen)
-        )
-        (out / f"{name}.jsonl").write_text("\n".join(lines))
+    chosen = random.Random(0).sample(rows, UNLABELLED_ABSTRACTS)
+    lines = (json.dumps({"id": pmid or f"text-{number}", "text": text}) for number, (pmid, text) in enumerate(chosen))
+    (out / "unlabelled.jsonl").write_text("\n".join(lines))
 
 
 def _huner_test_ids(gold: Path) -> set[str]:

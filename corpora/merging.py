@@ -14,7 +14,9 @@ from bioner.text.abbreviations import find_abbreviations
 from corpora.name_evidence import NameEvidence, Verdict, lies_in, overlapping, same_span
 
 SURE, DOUBTFUL = 1.0, 0.0
-_TEACHER_IS_SURE = 0.65
+_TEACHER_IS_SURE = 0.7
+# Where PubTator is silent.
+_TEACHER_IS_SURE_ALONE = 0.8
 # Against PubTator 3's word, the teacher is only heard above this.
 _TEACHER_INSISTS = 0.9
 _HUMAN = "NCBITaxon:9606"
@@ -40,7 +42,7 @@ def teacher_alone(sources: Sources) -> list[Mention]:
 def with_pubtator_3(sources: Sources, is_complete: bool) -> list[Mention]:
     """PubTator 3 is the better tagger, but it leaves out gene families, and marks every word for people.
 
-    A copy that is not complete has no species, no cell lines and no mentions without a concept.
+    A copy that is not complete has no species, no cell lines and no mentions without a concept, as many chemicals are.
     """
     given = _without_other_people(sources)
     labels = [_label(found, True) for found in given]
@@ -48,9 +50,12 @@ def with_pubtator_3(sources: Sources, is_complete: bool) -> list[Mention]:
         touched, confidence = overlapping(found, given), _confidence(found)
         if any(same_span(found, other) for other in touched):
             continue
-        is_unseen = found.entity_type == "gene" or (not is_complete and found.entity_type in ("species", "cell_line"))
-        if not touched and (is_unseen or not is_complete or confidence >= _TEACHER_INSISTS):
-            labels.append(_label(found, is_unseen and confidence >= _TEACHER_IS_SURE))
+        if not touched and found.entity_type in ("species", "cell_line") and not is_complete:
+            labels.append(_label(found, confidence >= _TEACHER_IS_SURE))
+        elif not touched and found.entity_type == "gene":
+            labels.append(_label(found, confidence >= _TEACHER_IS_SURE_ALONE))
+        elif not touched and (confidence >= _TEACHER_INSISTS or (found.entity_type == "chemical" and not is_complete)):
+            labels.append(_label(found, False))
         elif touched and confidence >= _TEACHER_INSISTS:
             labels = [_label(label, False) if label in overlapping(found, labels) else label for label in labels]
             labels.append(_label(found, False))
@@ -63,7 +68,7 @@ def with_pubtator_central(sources: Sources) -> list[Mention]:
     for found in sources.teacher:
         touched = overlapping(found, given)
         agrees = any(same_span(found, other) for other in touched)
-        labels.append(_label(found, agrees or _confidence(found) >= (_TEACHER_INSISTS if touched else 0.8)))
+        labels.append(_label(found, agrees or _confidence(found) >= (_TEACHER_INSISTS if touched else _TEACHER_IS_SURE_ALONE)))
     for found in given:
         if not overlapping(found, sources.teacher):
             is_hinted = any(same_span(found, hint) for hint in sources.hints)

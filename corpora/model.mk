@@ -1,13 +1,17 @@
 # Remake the bundled model, and the models that docs/accuracy.md scores.
-.PHONY: corpora model accuracy
+.PHONY: corpora model accuracy blind-spots
 
 corpora: build/corpora/test-ids.txt
 
 build/corpora/test-ids.txt: | install
 	$(BIN)/python -m corpora.convert "$$DATA" build
 
+build/lexicons/names-gene.tsv: | corpora
+	$(BIN)/python -m corpora.terminologies "$$DATA/terminologies" $(@D)
+
 build/vectors.bin: | corpora
-	$(BIN)/bioner embed "$$DATA/text" --exclude-ids build/corpora/test-ids.txt --out $@
+	$(BIN)/python -m corpora.vector_text "$$DATA" build/corpora/vector-text.txt
+	$(BIN)/bioner embed build/corpora/vector-text.txt --epochs 5 --min-count 4 --out $@
 
 build/vectors-fasttext.bin: | build/silver/_SUCCESS
 	$(BIN)/bioner embed build/silver --method fasttext --epochs 3 --out $@
@@ -15,26 +19,33 @@ build/vectors-fasttext.bin: | build/silver/_SUCCESS
 build/models/%/settings.json: | build/vectors.bin
 	$(BIN)/bioner train conf/recipes/$*.toml --out $(@D)
 
-# $(call silver,TEXTS,MODEL): a silver standard of that model and a dictionary.
-silver = $(WITH_JAVA) $(BIN)/bioner run build/corpora/$(1).jsonl --store $(@D) --model build/models/$(2) && \
+# The bundled model grows out of the one that bioner 0.2.0 shipped. That commit's recipes make it from nothing.
+build/models/0.2.0/settings.json:
+	mkdir -p $(@D) && git archive 85ff876:bioner/model/bundled | tar -x -C $(@D)
+
+# $(call label,MODEL): the field's texts, labelled by that model, PubTator and the terminologies; then made-up ones.
+label = $(BIN)/python -m corpora.silver "$$DATA" build/models/$(1) $(@D) && $(BIN)/python -m corpora.made_up silver $(@D)
+
+build/corpora/silver-first/restyled.jsonl: | build/models/adapted/settings.json build/lexicons/names-gene.tsv
+	$(call label,adapted)
+
+build/corpora/silver-second/restyled.jsonl: | build/models/teacher/settings.json
+	$(call label,teacher)
+
+build/corpora/s800.renamed.jsonl: | build/lexicons/names-gene.tsv
+	$(BIN)/python -m corpora.made_up gold $(@D)
+
+# A silver standard of the development model and a dictionary, for the student.
+build/silver/_SUCCESS: | build/models/development/settings.json
+	$(WITH_JAVA) $(BIN)/bioner run build/corpora/unlabelled.jsonl --store $(@D) --model build/models/development && \
 	$(BIN)/bioner annotate --store $(@D) --lexicon chemical=build/lexicons/mesh-chemicals.tsv \
 		disease=build/lexicons/mesh-diseases.tsv gene=build/lexicons/human.gene_info.gz species=build/lexicons/taxa.tsv.gz && \
-	$(BIN)/bioner harmonise --store $(@D) --from $(2),dictionary
+	$(BIN)/bioner harmonise --store $(@D) --from development,dictionary
 
-build/silver/_SUCCESS: | build/models/development/settings.json
-	$(call silver,unlabelled,development)
-
-build/silver-all/_SUCCESS: | build/models/teacher/settings.json
-	$(call silver,unlabelled-all,teacher)
-
-build/corpora/restyled.jsonl: | build/silver-all/_SUCCESS
-	$(BIN)/python -m corpora.restyled build/silver-all $@
-
-build/corpora/%.renamed.jsonl: | corpora
-	$(BIN)/python -m corpora.renamed $* $(if $(filter s800,$*),3,8)
-
-build/models/student/settings.json build/models/teacher/settings.json: | build/silver/_SUCCESS
-build/models/bundled/settings.json: | $(addprefix build/corpora/,restyled.jsonl bc5cdr.renamed.jsonl biored.renamed.jsonl)
+build/models/adapted/settings.json: | build/models/0.2.0/settings.json
+build/models/teacher/settings.json: | build/corpora/silver-first/restyled.jsonl build/corpora/s800.renamed.jsonl
+build/models/bundled/settings.json: | build/corpora/silver-second/restyled.jsonl
+build/models/student/settings.json: | build/silver/_SUCCESS
 build/models/s800/settings.json: | build/corpora/s800.renamed.jsonl
 build/models/mirna/settings.json: | build/models/development/settings.json
 build/models/ncbi-fasttext/settings.json: | build/vectors-fasttext.bin
@@ -47,3 +58,6 @@ accuracy: $(patsubst %,build/models/%/settings.json,development feature-crf jnlp
 	$(BIN)/python -m benchmarks.abbreviations "$$DATA/abbreviations/MED1250_labeled"
 	$(BIN)/python -m benchmarks.harmonisation
 	$(BIN)/python -m benchmarks.linking
+
+blind-spots: | build/lexicons/names-gene.tsv
+	$(BIN)/python -m benchmarks.blind_spots "$$DATA"

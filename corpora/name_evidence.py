@@ -31,6 +31,10 @@ def key_of(mention: Mention) -> tuple[str, str]:
     return mention.entity_type, mention.mention.lower() if len(mention.mention) > 5 else mention.mention
 
 
+def has_telling_shape(name: Mention) -> bool:
+    return bool(_TELLING[name.entity_type].fullmatch(name.mention))
+
+
 def overlapping(mention: Mention, others: Iterable[Mention]) -> list[Mention]:
     return [other for other in others if other.start_char < mention.end_char and mention.start_char < other.end_char]
 
@@ -78,7 +82,7 @@ class NameEvidence:
 
     def verdict(self, name: Mention, annotated: AnnotatedDocument, is_ambiguous: bool) -> Verdict:
         """Gold decides where it can, then PubTator 3, then the record's own headings and the name's shape."""
-        is_telling = bool(_TELLING[name.entity_type].fullmatch(name.mention))
+        is_telling = has_telling_shape(name)
         if len(name.mention) < 5 and not is_telling:
             return Verdict.NO_MENTION
         share = self.gold.share(name)
@@ -89,7 +93,8 @@ class NameEvidence:
                 return Verdict.NO_MENTION
             return Verdict.MENTION if share >= _USUALLY else Verdict.DOUBTFUL
         taught = self.teacher.share(name, enough=1) or 0.0
-        is_heading = name.entity_type != "gene" and name.mention.lower() in map(str.lower, annotated.document.mesh)
+        # MeSH's headings also name gene classes and genera, which the guidelines do not mark.
+        is_heading = name.entity_type in ("chemical", "disease") and name.mention.lower() in map(str.lower, annotated.document.mesh)
         if taught >= _USUALLY and is_telling:
             return Verdict.MENTION
         if not is_ambiguous and (is_heading or (is_telling and (name.entity_type != "gene" or taught > _HARDLY_EVER))):

@@ -23,6 +23,7 @@ from bioner.model.crf import TAGS
 from bioner.model.neural_model import NeuralModel
 from bioner.schema import ENTITY_TYPES, AnnotatedDocument, Mention
 from corpora import field, merging
+from corpora.look_alikes import is_look_alike
 from corpora.merging import Sources
 from corpora.name_evidence import NameEvidence, overlapping
 
@@ -38,7 +39,7 @@ GOLD = {
 PUBTATOR_3 = {"pt3-long-covid": ENTITY_TYPES, "pt3-immunology-partial": ("chemical", "disease", "gene", "variant")}
 PUBTATOR_CENTRAL = ("ptc-chemdisgene", "ptc-autism-no-titles")
 # Added to the score of the tags that open a mention, to make the teacher tell what it nearly found.
-_PUSH = torch.tensor([[1.0 if tag in "BS" else 0.0] for tag in TAGS])
+_PUSH = torch.tensor([[0.8 if tag in "BS" else 0.0] for tag in TAGS])
 _CHEMDNER_IS_SURE = 0.85
 
 
@@ -78,9 +79,14 @@ def read_texts(data: Path) -> dict[str, list[AnnotatedDocument]]:
     }
 
 
-def find_names(texts: dict[str, list[AnnotatedDocument]]) -> dict[str, list[list[Mention]]]:
+def name_tagger() -> Tagger:
+    """A dictionary of all the names that corpora.terminologies wrote."""
     packed = PackedDictionary.read((name, Path(f"build/lexicons/names-{name}.tsv")) for name in NAME_TYPES)
-    tagger = Tagger(packed.load(), packed.entity_types)
+    return Tagger(packed.load(), packed.entity_types)
+
+
+def find_names(texts: dict[str, list[AnnotatedDocument]]) -> dict[str, list[list[Mention]]]:
+    tagger = name_tagger()
     return {kind: tagger.tag_documents([entry.document for entry in documents]) for kind, documents in texts.items()}
 
 
@@ -110,8 +116,9 @@ def write_silver(
             document = sources.annotated.document
             labels = merging.with_names(labels, sources, evidence)
             labels = merging.with_whole_terms(merging.with_numbered_forms(labels, document.text), document.text, terms)
-            if kind != "pt3-long-covid":
+            if kind not in PUBTATOR_3:
                 labels = merging.with_hints(labels, sources.hints)
+            labels = [label for label in labels if not is_look_alike(label, document.text)]
             documents.append(AnnotatedDocument(document, _sure_last(labels)))
         with (out / f"{kind}.jsonl").open("wb") as file:
             jsonl.write(documents, file, Counter())
