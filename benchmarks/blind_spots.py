@@ -30,7 +30,9 @@ def is_plausible(name: Mention) -> bool:
     return name.entity_type != "other" and len(name.mention) > 4 and not re.fullmatch(r"\w{1,5} [\d-]+", name.mention)
 
 
-def findings(document: Document, mentions: Sequence[Mention], names: Sequence[Mention]) -> Iterator[tuple[str, Mention]]:
+def findings(
+    document: Document, mentions: Sequence[Mention], names: Sequence[Mention]
+) -> Iterator[tuple[str, Mention]]:
     headings = {heading.lower() for heading in document.mesh}
     for name in names:
         is_part_of_another = any(len(other.mention) > len(name.mention) for other in overlapping(name, names))
@@ -49,7 +51,9 @@ def print_blind_spots(
 ) -> None:
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for own in zip(documents, mentions, names, strict=True):
-        for kind, entity_type, text in {(kind, found.entity_type, _plain(found.mention)) for kind, found in findings(*own)}:
+        for kind, entity_type, text in {
+            (kind, found.entity_type, _plain(found.mention)) for kind, found in findings(*own)
+        }:
             counts[entity_type, kind][text] += 1
     print(f"{len(documents):,} abstracts")
     for (entity_type, kind), strings in sorted(counts.items()):

@@ -68,7 +68,9 @@ def with_pubtator_central(sources: Sources) -> list[Mention]:
     for found in sources.teacher:
         touched = overlapping(found, given)
         agrees = any(same_span(found, other) for other in touched)
-        labels.append(_label(found, agrees or _confidence(found) >= (_TEACHER_INSISTS if touched else _TEACHER_IS_SURE_ALONE)))
+        labels.append(
+            _label(found, agrees or _confidence(found) >= (_TEACHER_INSISTS if touched else _TEACHER_IS_SURE_ALONE))
+        )
     for found in given:
         if not overlapping(found, sources.teacher):
             is_hinted = any(same_span(found, hint) for hint in sources.hints)

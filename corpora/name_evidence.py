@@ -94,7 +94,9 @@ class NameEvidence:
             return Verdict.MENTION if share >= _USUALLY else Verdict.DOUBTFUL
         taught = self.teacher.share(name, enough=1) or 0.0
         # MeSH's headings also name gene classes and genera, which the guidelines do not mark.
-        is_heading = name.entity_type in ("chemical", "disease") and name.mention.lower() in map(str.lower, annotated.document.mesh)
+        is_heading = name.entity_type in ("chemical", "disease") and name.mention.lower() in map(
+            str.lower, annotated.document.mesh
+        )
         if taught >= _USUALLY and is_telling:
             return Verdict.MENTION
         if not is_ambiguous and (is_heading or (is_telling and (name.entity_type != "gene" or taught > _HARDLY_EVER))):

@@ -23,7 +23,9 @@ OTHER_TESTS = ("gold/tmvar3/tmVar3_Test.PubTator.gz", "gold/species_assignment/S
 
 def write_vector_text(data: Path, out: Path) -> None:
     test_paths = [path for path in sorted(CORPORA.glob("*.test.*")) if "alternatives" not in path.name]
-    tests = [entry for path in (*test_paths, *map(data.joinpath, OTHER_TESTS)) for entry in load_corpus([path]).documents]
+    tests = [
+        entry for path in (*test_paths, *map(data.joinpath, OTHER_TESTS)) for entry in load_corpus([path]).documents
+    ]
     ids = {*read_ids(CORPORA / "test-ids.txt"), *(entry.document.doc_id for entry in tests)}
     held_out = HeldOut()
     held_out.add(tests)
@@ -32,7 +34,9 @@ def write_vector_text(data: Path, out: Path) -> None:
         kept = held_out.without(AnnotatedDocument(Document("", text)) for text in texts)
         return [f"\t{entry.document.text.strip()}\n" for entry in kept]
 
-    labelled = (entry.document for path in sorted(data.glob("pubtator/*.xz")) for entry in load_corpus([path]).documents)
+    labelled = (
+        entry.document for path in sorted(data.glob("pubtator/*.xz")) for entry in load_corpus([path]).documents
+    )
     recent = lines(read_unlabelled(sorted(data.glob("recent-text/abstracts-*")), ids))
     recent += lines(document.text for document in labelled if document.doc_id not in ids)
     with out.open("w", encoding="utf-8") as file:

@@ -9,14 +9,15 @@ from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
 
 # A name is spread through its document if the model is this sure of it once,
-SURE = 0.8
+SURE = 0.9
 # and its mean confidence over all the places where it stands free is this high. An untagged place counts as 0.
-SUPPORT_TO_SPREAD = 0.15
+SUPPORT_TO_SPREAD = 0.2
 
 
 def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
     """Of two overlapping mentions of built-in types, keep the surer. A variant always beats a gene that it covers.
 
+    A mention never beats a longer one that holds it, so a disease's name may still have a gene inside.
     Types that users add are left alone, as a drug may well be a chemical too.
     """
     takes_part = np.isin(entity_types, ENTITY_TYPES)[spans.kind]
@@ -24,12 +25,15 @@ def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
     one, other = _overlapping_pairs(contested)
     is_variant, is_gene = (np.equal(entity_types, name)[contested.kind] for name in ("variant", "gene"))
     covers = (contested.first[one] <= contested.first[other]) & (contested.last[other] <= contested.last[one])
+    lies_inside = (
+        (contested.first[other] <= contested.first[one]) & (contested.last[one] <= contested.last[other]) & ~covers
+    )
     lost = np.zeros(len(contested.first), bool)
     lost[other[covers & is_variant[one] & is_gene[other]]] = True
 
     order = np.lexsort((-contested.kind, contested.last - contested.first, np.nan_to_num(contested.confidence)))
     strength = np.argsort(order)
-    beats = (strength[one] > strength[other]) & ~lost[one]
+    beats = (strength[one] > strength[other]) & ~lost[one] & ~lies_inside
     lost[other[beats]] = True
     return Spans.joined([contested.select(~lost), spans.select(~takes_part)])
 

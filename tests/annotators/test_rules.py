@@ -88,14 +88,14 @@ def test_labels_of_figures_and_tables_are_no_mentions(text):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("{S2:3@0.9} cells grew (Figure S2).",) * 2,
+        ("{S2:3@1.0} cells grew (Figure S2).",) * 2,
         ("In Figure 2, {A549:3@0.9} and {S100A4:2@0.9} are shown.",) * 2,
         ("Stable {S2:3@0.9} lines.",) * 2,
-        ("{Zorpaline:0@0.9} helps. We gave Zorpaline.", "{Zorpaline:0@0.9} helps. We gave {Zorpaline:0@0.4}."),
+        ("{Zorpaline:0@1.0} helps. We gave Zorpaline.", "{Zorpaline:0@1.0} helps. We gave {Zorpaline:0@0.5}."),
         ("{Zorpaline:0@0.6} helps. We gave Zorpaline.",) * 2,
-        ("{zinc:0@0.9} and {zinc finger 2:2@0.7}, but no zincate.",) * 2,
-        ("{NO:0@0.9} is a gas." + " NO means no." * 8,) * 2,
-        ("{zorp:0@0.9}, {zorp acid:0@0.9}, zorp acid", "{zorp:0@0.9}, {zorp acid:0@0.9}, {zorp acid:0@0.4}"),
+        ("{zinc:0@1.0} and {zinc finger 2:2@0.7}, but no zincate.",) * 2,
+        ("{NO:0@1.0} is a gas." + " NO means no." * 8,) * 2,
+        ("{zorp:0@1.0}, {zorp acid:0@1.0}, zorp acid", "{zorp:0@1.0}, {zorp acid:0@1.0}, {zorp acid:0@0.5}"),
         (
             "{1-methyl-4-phenylpyridinium:0@0.9} ({MPP:2@1.0}+). {MPP:2@1.0}+ kills.",
             "{1-methyl-4-phenylpyridinium:0@0.9} ({MPP+:0@0.9}). {MPP+:0@0.9} kills.",
@@ -107,7 +107,7 @@ def test_a_document_agrees_with_itself(before, after):
 
 
 def test_a_name_spreads_in_its_document_alone():
-    assert after_rules("Zorpaline.", "{Zorpaline:0@0.9}.", "Zorpaline.", rules=ALL_RULES)[::2] == ["Zorpaline."] * 2
+    assert after_rules("Zorpaline.", "{Zorpaline:0@1.0}.", "Zorpaline.", rules=ALL_RULES)[::2] == ["Zorpaline."] * 2
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,8 @@ def test_a_name_spreads_in_its_document_alone():
     [
         ([(0, 2, "gene", 0.9), (0, 2, "variant", 0.5)], ["variant"]),
         ([(0, 0, "gene", 0.6), (0, 0, "chemical", 0.7), (0, 0, "disease", 0.5)], ["chemical"]),
+        ([(0, 0, "gene", 0.9), (0, 1, "disease", 0.6)], ["gene", "disease"]),
+        ([(0, 0, "gene", 0.6), (0, 1, "disease", 0.9)], ["disease"]),
         ([(0, 0, "chemical", 0.9), (0, 0, "drug", 0.5)], ["chemical", "drug"]),
         ([(0, 0, "gene", 0.9), (1, 3, "variant", 0.5)], ["gene", "variant"]),
     ],
