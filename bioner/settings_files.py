@@ -1,18 +1,21 @@
 """Read TOML into dataclasses, so that a misspelt key or a value of the wrong kind is an error that says so."""
 
-import dataclasses
 import difflib
+import re
 import tomllib
-import types
-import typing
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+from msgspec import inspect
+
 from bioner.errors import BionerError
 
 T = TypeVar("T")
-_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", Path: "a path", dict: "a table"}
+# msgspec's names for what it expected, in the words of a TOML file.
+_KINDS = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false", "object": "a table"}
+_COMPLAINT = re.compile(r"(?P<cause>.*?)(?: - at `\$\.(?P<key>.*)`)?", re.DOTALL)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -24,7 +27,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load_settings(path: Path, kind: type[T]) -> T:
     """Paths in the file are relative to it. Its key `extends` may name a file beside it, whose values it overrides."""
-    return _converted(_with_inherited(path, ()), kind, path, "")
+    found: dict[str, Any] = {}
+    values = _prepared(_with_inherited(path, ()), inspect.type_info(kind), path, "", found)
+    try:
+        return msgspec.convert(values, kind, dec_hook=lambda _, name: _beside(path, name))
+    except msgspec.ValidationError as error:
+        raise BionerError(f"{path}: {_explained(str(error), found)}") from error
 
 
 def _with_inherited(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
@@ -60,37 +68,45 @@ def unknown_key(path: Path, key: str, known: Iterable[str], table: str = "") -> 
     return BionerError(f"{path}: unknown key {table}{key}; {remedy}")
 
 
-def _converted(value: Any, kind: Any, path: Path, key: str) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        return _converted(value, arguments[0], path, key)
-    if origin is tuple:
+def _prepared(value: Any, kind: inspect.Type, path: Path, key: str, found: dict[str, Any]) -> Any:
+    """What msgspec leaves to us: unknown keys and negative numbers are refused, and one value may stand for a list.
+
+    `found` gets each value under its key, as msgspec spells keys in its errors.
+    """
+    kind = kind.types[0] if isinstance(kind, inspect.UnionType) else kind
+    found[key] = value
+    if isinstance(kind, inspect.VarTupleType):
         items = value if isinstance(value, list) else [value]
-        return tuple(_converted(item, arguments[0], path, key) for item in items)
-    if origin is typing.Literal:
-        if value not in arguments:
-            raise BionerError(f"{path}: {key} is {value!r}, but must be one of {', '.join(arguments)}")
-        return value
-    expected = dict if dataclasses.is_dataclass(kind) else origin or kind
-    if type(value) not in {Path: (str,), float: (int, float)}.get(expected, (expected,)):
-        raise BionerError(f"{path}: {key} is {value!r}, but must be {_KINDS[expected]}")
-    if origin is dict:
-        return {name: _converted(item, arguments[1], path, f"{key}.{name}") for name, item in value.items()}
-    if expected is dict:
-        return _table(value, kind, path, f"{key}." if key else "")
-    if kind in (int, float) and value < 0:
-        raise BionerError(f"{path}: {key} is {value}, but cannot be negative")
-    return path.parent / Path(value).expanduser() if kind is Path else value
+        return [_prepared(item, kind.item_type, path, f"{key}[{index}]", found) for index, item in enumerate(items)]
+    if isinstance(kind, inspect.DataclassType) and isinstance(value, dict):
+        fields, table = {field.name: field.type for field in kind.fields}, f"{key}." if key else ""
+        for name in value.keys() - fields:
+            raise unknown_key(path, name, fields, _plain(table))
+        return {name: _prepared(item, fields[name], path, table + name, found) for name, item in value.items()}
+    if isinstance(kind, inspect.LiteralType) and value not in kind.values:
+        raise BionerError(f"{path}: {_plain(key)} is {value!r}, but must be one of {', '.join(map(str, kind.values))}")
+    if isinstance(value, int | float) and not value >= 0:
+        raise BionerError(f"{path}: {_plain(key)} is {value}, but must be 0 or more")
+    return value
 
 
-def _table(values: dict[str, Any], kind: Any, path: Path, table: str) -> Any:
-    hints = typing.get_type_hints(kind)
-    for name in values.keys() - hints:
-        raise unknown_key(path, name, hints, table)
-    for field in dataclasses.fields(kind):
-        if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:
-            raise BionerError(f"{path}: the key {table}{field.name} is missing; add it")
-    try:
-        return kind(**{name: _converted(value, hints[name], path, table + name) for name, value in values.items()})
-    except ValueError as error:
-        raise BionerError(f"{path}: {error}") from error
+def _beside(settings_file: Path, name: Any) -> Path:
+    if not isinstance(name, str):
+        raise TypeError("Expected `a path`")
+    return settings_file.parent / Path(name).expanduser()
+
+
+def _explained(complaint: str, found: dict[str, Any]) -> str:
+    """A dataclass's own complaint about its values is passed on as it is."""
+    cause, key = _COMPLAINT.fullmatch(complaint).groups("")  # type: ignore[union-attr]
+    if missing := re.fullmatch("Object missing required field `(.*)`", cause):
+        return f"the key {_plain(f'{key}.{missing[1]}').lstrip('.')} is missing; add it"
+    if expected := re.match(r"Expected `(.*?)(?: \| null)?`", cause):
+        value = f"is {found[key]!r}, but" if key in found else "has a value that"
+        return f"{_plain(key)} {value} must be {_KINDS.get(expected[1], expected[1])}"
+    return cause
+
+
+def _plain(key: str) -> str:
+    """Without places in lists, which a TOML file does not show."""
+    return re.sub(r"\[.*?\]", "", key)
