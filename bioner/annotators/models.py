@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bioner.annotators.inner_layer import with_layers_merged
 from bioner.annotators.interface import PackedAnnotator
-from bioner.model.folder import FEATURE_CRF, find_model, read_settings
+from bioner.model.folder import FEATURE_CRF, MEMORY, find_model, read_settings
 
 
 def pack_model(folder: Path | None, corpus: str | None = None, precision: str = "auto") -> PackedAnnotator:
@@ -13,7 +13,13 @@ def pack_model(folder: Path | None, corpus: str | None = None, precision: str = 
 
 
 def _packed(folder: Path, corpus: str | None, precision: str) -> PackedAnnotator:
-    if read_settings(folder).get("method") == FEATURE_CRF:
+    method = read_settings(folder).get("method")
+    if method == MEMORY:
+        from bioner.annotators.memory import PackedMemory
+
+        return PackedMemory.read(folder, corpus)
+
+    if method == FEATURE_CRF:
         from bioner.annotators.feature_crf import PackedFeatureCRF
 
         return PackedFeatureCRF.read(folder, corpus)

@@ -12,7 +12,7 @@ BUNDLED = Path(__file__).with_name("bundled")
 SETTINGS_FILE = "settings.json"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "model-card.md"
-LSTM_CRF, FEATURE_CRF = "lstm-crf", "feature-crf"
+LSTM_CRF, FEATURE_CRF, MEMORY = "lstm-crf", "feature-crf", "memory"
 
 
 def find_model(path: Path | None) -> Path:

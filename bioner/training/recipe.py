@@ -94,7 +94,7 @@ class Recipe:
     corpus: tuple[CorpusRecipe, ...] = ()
     silver: tuple[SilverRecipe, ...] = ()
     lexicon: tuple[LexiconRecipe, ...] = ()
-    method: Literal["lstm-crf", "feature-crf"] = "lstm-crf"
+    method: Literal["lstm-crf", "feature-crf", "memory"] = "lstm-crf"
     title: str = "A bioner model"
     description: str = ""
     vectors: Path | None = None

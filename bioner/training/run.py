@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bioner.annotators.models import pack_model
 from bioner.errors import BionerError
-from bioner.model.folder import CARD_FILE, FEATURE_CRF, SETTINGS_FILE
+from bioner.model.folder import CARD_FILE, FEATURE_CRF, MEMORY, SETTINGS_FILE
 from bioner.scoring.tally import Tally
 from bioner.training.checks import tally_on
 from bioner.training.model_card import model_card
@@ -31,6 +31,10 @@ def train(recipe: Recipe, out: Path, device: str = "cpu", part: str = "test") ->
         from bioner.training.feature_crf import train_feature_crf
 
         run = train_feature_crf(recipe, trained, heads, out)
+    elif recipe.method == MEMORY:
+        from bioner.training.memory import train_memory
+
+        run = train_memory(recipe, trained, heads, out)
     else:
         from bioner.training.neural import train_neural
 

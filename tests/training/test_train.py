@@ -72,7 +72,7 @@ def found(model, **options):
     return [mention[2:4] for mention in Tagger.load(model, **options).tag([SENTENCE])[0]]
 
 
-@pytest.mark.parametrize("method", ["lstm-crf", "feature-crf"])
+@pytest.mark.parametrize("method", ["lstm-crf", "feature-crf", "memory"])
 def test_each_corpus_trains_only_the_heads_that_it_annotates(train, bioner, tmp_path, method):
     settings = SMALL if method == "lstm-crf" else ""
     model = train(f'method = "{method}"\nvectors = "vectors.bin"\n{settings}{CORPORA}[[lexicon]]\nfiles = "names.tsv"')
