@@ -52,6 +52,7 @@ build/models/ncbi-fasttext/settings.json: | build/vectors-fasttext.bin
 
 model: build/models/bundled/settings.json
 	cp build/models/bundled/* bioner/model/bundled/
+	$(MAKE) linker
 
 accuracy: $(patsubst %,build/models/%/settings.json,development feature-crf jnlpba mirna mirna-feature-crf ncbi-word2vec ncbi-fasttext s800)
 	$(BIN)/python -m benchmarks.accuracy

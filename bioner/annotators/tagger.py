@@ -1,9 +1,11 @@
-"""Tagging from Python, with no Spark."""
+"""Tagging and linking from Python, with no Spark."""
 
 import itertools
+import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,51 +13,115 @@ import pyarrow.compute as pc
 
 from bioner.annotators.interface import Annotator
 from bioner.annotators.models import pack_model
+from bioner.linking.linker import Linker
+from bioner.linking.sources import LinkOption, link_sources
+from bioner.model.folder import find_model
 from bioner.schema import Document, Mention
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TEXTS_AT_ONCE = 20_000
 
 
 class Tagger:
-    """Finds mentions in texts. It keeps a cache of the words it has met, so reuse it and give it many texts a call."""
+    """Finds mentions in texts, and gives them concept ids. It caches what it has met, so reuse it for many texts."""
 
-    def __init__(self, annotator: Annotator, entity_types: tuple[str, ...]) -> None:
-        self.entity_types = entity_types
-        self._annotator = annotator
+    def __init__(self, annotator: Annotator, entity_types: tuple[str, ...], linker: Linker | None = None) -> None:
+        self.entity_types = (*dict.fromkeys([*entity_types, *(linker.added_types if linker else ())]),)
+        # What the lexicons, terminologies and corrections held.
+        self.notes = linker.notes if linker else []
+        self._annotator, self._linker = annotator, linker
         # Another thread's call could evict the cached words that this one is still reading.
         self._lock = threading.Lock()
 
     @classmethod
     def load(
-        cls, path: str | Path | None = None, device: str = "cpu", *, heads: str | None = None, precision: str = "auto"
+        cls,
+        path: str | Path | None = None,
+        device: str = "cpu",
+        *,
+        heads: str | None = None,
+        precision: str = "auto",
+        link: LinkOption = None,
+        corrections: str | Path | None = None,
+        taxon: int | None = None,
     ) -> "Tagger":
-        """The bundled model, or the one in the folder `path`. `heads` names a corpus whose guidelines to follow."""
-        packed = pack_model(Path(path) if path else None, heads, precision)
-        return cls(packed.load(str(device)), packed.entity_types)
+        """The bundled model, or the one in the folder `path`. `heads` names a corpus whose guidelines to follow.
 
-    def tag(self, texts: Iterable[str]) -> list[list[Mention]]:
-        """One list of mentions for each text, in the order of their offsets."""
-        if isinstance(texts, str):
-            raise TypeError("tag() takes a list of texts; for one text, call tag([text])[0]")
-        return self._tag(list(texts), None)
+        `link` is a folder of terminologies, a mapping from types to lexicons, or a list such as
+        `["terminologies", "disease=mine.tsv"]`. `taxon` fixes the species of all genes.
+        """
+        folder = find_model(Path(path) if path else None)
+        sources = link_sources(link, corrections, taxon, folder)
+        packed = pack_model(folder, heads, precision)
+        sources.check_types(packed.entity_types)
+        return cls(packed.load(str(device)), packed.entity_types, Linker.open(sources))
+
+    def tag(self, texts: Iterable[str | None]) -> list[list[Mention]]:
+        """One list of mentions for each text, in the order of their offsets.
+
+        `texts` may be a column of pandas, Polars or Arrow. A missing text has no mentions.
+        """
+        return self._tag(_column_of(texts), None, None)
 
     def tag_documents(self, documents: Sequence[Document]) -> list[list[Mention]]:
-        """As `tag`, but no sentence runs from one passage into the next."""
+        """As `tag`, but no sentence runs from one passage into the next, and MeSH headings tell a gene's species."""
         starts = [document.passage_starts for document in documents]
-        return self._tag([document.text for document in documents], starts)
+        mesh = pa.array([document.mesh for document in documents], pa.list_(pa.string()))
+        return self._tag(_column_of([document.text for document in documents]), starts, mesh)
 
-    def _tag(self, texts: list[str], passage_starts: list[list[int]] | None) -> list[list[Mention]]:
-        with self._lock:
-            return mentions_by_text(self._annotator.annotate(texts, passage_starts), len(texts))
+    def _tag(
+        self, texts: pa.Array, passage_starts: list[list[int]] | None, mesh: pa.Array | None
+    ) -> list[list[Mention]]:
+        found = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            batch = slice(start, start + _TEXTS_AT_ONCE)
+            with self._lock:
+                mentions = self._annotator.annotate(texts[batch], passage_starts and passage_starts[batch])
+                if self._linker:
+                    mentions = self._linker.link(mentions, texts[batch], None if mesh is None else mesh[batch])
+            found += mentions_by_text(mentions, len(texts[batch]))
+        return found
+
+
+def _column_of(texts: Any) -> pa.Array:
+    if isinstance(texts, str | bytes):
+        raise TypeError("tag() takes a list of texts; for one text, call tag([text])[0]")
+    if isinstance(texts, Mapping) or hasattr(type(texts), "columns") or getattr(texts, "ndim", 1) > 1:
+        kind = type(texts).__name__
+        raise TypeError(f'tag() takes one column of texts, not a whole {kind}; choose it, as in tag(table["abstract"])')
+    if not isinstance(texts, pa.Array | pa.ChunkedArray):
+        values = list(texts)
+        try:
+            texts = pa.array(values, from_pandas=True)
+        except UnicodeEncodeError:  # half a character, which UTF-8 cannot hold
+            return _column_of([_SURROGATE.sub("\ufffd", text) if isinstance(text, str) else text for text in values])
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise TypeError(f"tag() takes texts, but some of these values are not ({error})") from error
+    kind = texts.type.value_type if pa.types.is_dictionary(texts.type) else texts.type
+    if texts.null_count == len(texts):
+        return pa.repeat(pa.scalar("", pa.large_string()), len(texts))
+    if kind not in (pa.string(), pa.large_string(), pa.string_view()):
+        raise TypeError(f"tag() takes texts, but these values are of the type {kind}")
+    column = texts.cast(pa.large_string()).fill_null("")
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     """A table of `schema.MENTIONS` as Python objects."""
-    # NumPy makes Python objects several times faster than Arrow does.
-    columns = [table[name].to_numpy().tolist() for name in ("start_char", "end_char", "mention", "entity_type")]
-    confidences, concept_ids = table["confidence"], table["concept_ids"]
-    columns.append(confidences.to_pylist() if confidences.null_count else confidences.to_numpy().tolist())
-    none = itertools.repeat(())
-    columns.append(map(tuple, concept_ids.to_pylist()) if len(pc.list_flatten(concept_ids)) else none)
-    columns += [none, *(table[name].to_pylist() for name in Mention._fields[len(columns) + 1 :])]
+    concept_ids = pc.list_flatten(table["concept_ids"]).to_numpy().tolist()
+    ends = np.cumsum(pc.list_value_length(table["concept_ids"]).to_numpy()).tolist()
+    special: dict[str, Iterable[Any]] = {
+        "concept_ids": map(tuple(concept_ids).__getitem__, map(slice, [0, *ends], ends)),
+        "voters": itertools.repeat(()),
+    }
+    columns = [special[name] if name in special else _values(table[name]) for name in Mention._fields]
     mentions = list(map(Mention._make, zip(*columns, strict=False)))
     bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    """NumPy makes Python objects several times faster than Arrow does."""
+    if not column.null_count or pa.types.is_string(column.type):
+        return column.to_numpy().tolist()
+    return np.where(column.is_null().to_numpy(), None, column.fill_null(0).to_numpy().astype(object)).tolist()  # type: ignore[call-overload]

@@ -2,40 +2,148 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.errors import BionerError
+from bioner.linking.aliases import AliasTable
+from bioner.linking.candidates import Candidates
+from bioner.linking.catalogue import Catalogue
+from bioner.linking.choosing import choose
+from bioner.linking.corrections import Corrections
+from bioner.linking.links import Links, with_links
+from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.packed import Link, PackedLinker, best_link, long_forms
-from bioner.linking.sources import LinkSources, link_sources
-from bioner.schema import CONCEPTS
+from bioner.linking.queries import Mentions, queries_of
+from bioner.linking.ranker import Ranker
+from bioner.linking.runs import distinct
+from bioner.linking.sources import LinkSources, has_linker, link_sources
+from bioner.linking.terminologies import open_terminologies
+from bioner.linking.user_lexicons import lexicon_vocabulary
+from bioner.linking.variants import variant_of
+from bioner.model.folder import BUNDLED
 
-__all__ = ["Link", "LinkSources", "Linker", "PackedLinker", "best_link", "link_sources", "long_forms"]
+__all__ = ["LINKER_VERSION", "Link", "LinkSources", "Linker", "PackedLinker", "best_link", "link_sources", "long_forms"]
+
+# Raise it when a change to the code alters any link, so that stores link again.
+LINKER_VERSION = 1
+_USUAL_THRESHOLD = 0.5
 
 
 class Linker:
-    def __init__(self, sources: LinkSources) -> None:
-        if sources.terminologies or sources.corrections:
-            raise BionerError("this linker reads only lexicons so far; use --link TYPE=FILE")
-        self._searches = PackedLinker.read(sources.lexicons).load()
-        self.entity_types: tuple[str, ...] = tuple(self._searches)
-        self.added_types: tuple[str, ...] = ()
-        self.notes: list[str] = []
+    """It keeps what it has looked up, so one thread at a time may use it."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        ranker: Ranker,
+        corrections: Corrections | None = None,
+        taxon: int | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self._catalogue, self._ranker, self._corrections = catalogue, ranker, corrections
+        self._taxon = SPECIES_OF_STRAIN.get(taxon or 0, taxon)
+        self._candidates = Candidates(catalogue, ranker.name)
+        names = np.array(catalogue.type_names)
+        self._is_ranked = catalogue.uses_aliases | catalogue.uses_terminologies | catalogue.uses_lexicon
+        self._thresholds = np.array([ranker.thresholds.get(name, _USUAL_THRESHOLD) for name in names], np.float32)
+        linked = names[self._is_ranked].tolist()
+        self._reads_variants = "variant" not in linked and (catalogue.uses_aliases | catalogue.uses_terminologies).any()
+        # The types whose ids it sets, and those of the mentions that corrections may add.
+        self.entity_types: tuple[str, ...] = (
+            *dict.fromkeys(
+                [*linked, *["variant"] * bool(self._reads_variants), *(corrections.entity_types if corrections else ())]
+            ),
+        )
+        self.added_types = corrections.added_types if corrections else ()
+        # For the user, such as how many names each file gave.
+        self.notes = list(notes)
 
     @classmethod
     def open(cls, sources: LinkSources) -> "Linker":
-        return cls(sources)
+        """A model without a linker of its own borrows the bundled one's, for terminologies and lexicons."""
+        folder = sources.model if sources.model and has_linker(sources.model) else None
+        notes, terminologies, lexicons, corrections = [], None, None, None
+        if sources.terminologies:
+            terminologies, counts = open_terminologies(sources.terminologies)
+            notes.append(f"{sources.terminologies}: {sum(counts.values()):,} concepts")
+            folder = folder or BUNDLED
+        if sources.lexicons:
+            lexicons, lexicon_notes = lexicon_vocabulary(sources.lexicons)
+            notes += lexicon_notes
+        if sources.corrections:
+            corrections = Corrections.read(sources.corrections)
+            notes.append(corrections.note)
+        aliases = AliasTable.read(folder).vocabulary() if folder else None
+        catalogue = Catalogue(terminologies, aliases, lexicons, [entity_type for entity_type, _ in sources.lexicons])
+        if sources.taxon and not catalogue.may_have_genes_of(SPECIES_OF_STRAIN.get(sources.taxon, sources.taxon)):
+            raise BionerError(
+                f"--taxon {sources.taxon}: no gene of this species is known; fetch its genes with `bioner download "
+                f"terminologies --taxon {sources.taxon} --out DIR`, and add --link DIR"
+            )
+        return cls(catalogue, Ranker.read(folder or BUNDLED), corrections, sources.taxon, notes)
 
     def link(self, mentions: pa.Table, texts: pa.Array, mesh: pa.Array | None = None) -> pa.Table:
-        if not self._searches:
+        """From and to `schema.MENTIONS`. `mesh` lists each text's MeSH headings. Other types keep the ids they have."""
+        texts = _whole(texts)
+        if self._corrections:
+            mentions = self._corrections.with_spans(mentions, texts)
+        if not len(mentions):
             return mentions
-        defined = list(map(long_forms, texts.to_pylist()))
-        rows = mentions.to_pylist()
-        for row in rows:
-            if search := self._searches.get(row["entity_type"]):
-                long_form = defined[row["text_index"]].get(row["mention"])
-                own, *of_long_form = search.link([row["mention"], *filter(None, [long_form])])
-                row["concept_ids"] = best_link(own, of_long_form[0] if of_long_form else None)[:1]
-        return pa.Table.from_pylist(rows, mentions.schema)
+        types = pc.index_in(mentions["entity_type"], pa.array(self._catalogue.type_names)).fill_null(-1).to_numpy()
+        if len(rows := np.flatnonzero(self._is_ranked[types] & (types >= 0))):
+            own = mentions if len(rows) == len(mentions) else mentions.take(rows)
+            links = self._ranked(Mentions.of(own, types[rows]), texts, None if mesh is None else _whole(mesh))
+            mentions = with_links(mentions, rows, links)
+        if self._reads_variants and len(rows := np.flatnonzero(types == self._catalogue.type_names.index("variant"))):
+            found = map(variant_of, mentions["mention"].take(rows).to_pylist())
+            links = Links.of(
+                [
+                    ((own.concept_id,), _variant_name(own.concept_id), own.confidence) if own else ((), None, None)
+                    for own in found
+                ]
+            )
+            mentions = with_links(mentions, rows, links)
+        return self._corrections.with_ids(mentions, self.concepts) if self._corrections else mentions
 
     def concepts(self, concept_ids: Sequence[str]) -> pa.Table:
-        return pa.Table.from_pylist([{"concept_id": concept_id} for concept_id in concept_ids], CONCEPTS)
+        """A row of `schema.CONCEPTS` for each id, with nulls for what is not known."""
+        table = self._catalogue.describe(concept_ids)
+        is_variant = pc.match_substring_regex(table["concept_id"], "^(dbSNP|HGVS):")
+        known = {"name": pa.array(map(_variant_name, concept_ids), pa.string()), "entity_type": "variant"}
+        for name, values in known.items():
+            table = table.set_column(
+                table.column_names.index(name), name, pc.coalesce(table[name], pc.if_else(is_variant, values, None))
+            )
+        return self._corrections.with_names(table) if self._corrections else table
+
+    def _ranked(self, mentions: Mentions, texts: pa.Array, mesh: pa.Array | None) -> Links:
+        self._candidates.make_room()
+        queries = queries_of(mentions, texts, mesh, self._candidates)
+        answers = choose(queries, self._candidates, self._ranker, self._taxon)
+        is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed
+        parts = np.flatnonzero((is_sure & (answers.concept >= 0))[queries.part_query])
+        if len(queries.part_query) > len(mentions.text):  # two parts of a mention may name one concept
+            pairs = queries.part_mention[parts] << 32 | answers.concept[queries.part_query[parts]]
+            parts = parts[np.sort(distinct(pairs)[0])]
+        mention, query = queries.part_mention[parts], queries.part_query[parts]
+        bounds = np.searchsorted(mention, np.arange(len(mentions.text) + 1)).astype(np.int32)
+        first = pa.array(bounds[:-1], mask=bounds[:-1] == bounds[1:])
+        examples, ranks = distinct(answers.concept[query])
+        ids, names = (
+            self._catalogue.strings(column, answers.concept[query[examples]]) for column in ("concept_id", "name")
+        )
+        return Links(
+            pa.ListArray.from_arrays(bounds, ids.take(ranks)),
+            names.take(pa.array(ranks).take(first)),
+            pa.array(answers.probability[query]).take(first),
+        )
+
+
+def _variant_name(concept_id: str) -> str:
+    return concept_id.partition(":")[2]
+
+
+def _whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

@@ -1,12 +1,16 @@
 """What a linker is made from, and how the values of `--link` name it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bioner.errors import UsageError
+from bioner.errors import BionerError, UsageError
 from bioner.formats.labels import entity_type_of
+from bioner.linking.aliases import ALIASES_FILE, CONCEPTS_FILE
+from bioner.linking.ranker import RANKER_FILE
+from bioner.linking.terminologies import index_files
 
+MODEL_FILES = (ALIASES_FILE, CONCEPTS_FILE, RANKER_FILE)
 LinkOption = str | Path | Iterable[str | Path] | Mapping[str, str | Path] | None
 
 
@@ -23,6 +27,29 @@ class LinkSources:
     corrections: Path | None = None
     # The species of every gene, as a number of NCBI Taxonomy.
     taxon: int | None = None
+
+    def files(self) -> list[Path]:
+        """All that decides the links, apart from `taxon` and the bundled model, which stands in for a missing one."""
+        own = [self.model / name for name in MODEL_FILES] if self.model and has_linker(self.model) else []
+        index = index_files(self.terminologies) if self.terminologies else []
+        return [*own, *index, *(path for _, path in self.lexicons), *filter(None, [self.corrections])]
+
+    def with_paths(self, moved: Callable[[Path], Path]) -> "LinkSources":
+        model, terminologies, corrections = (
+            path and moved(path) for path in (self.model, self.terminologies, self.corrections)
+        )
+        lexicons = tuple((entity_type, moved(path)) for entity_type, path in self.lexicons)
+        return LinkSources(model, terminologies, lexicons, corrections, self.taxon)
+
+    def check_types(self, tagged: Sequence[str]) -> None:
+        """A lexicon for a type that the annotator lacks would silently do nothing, unless corrections add that type."""
+        for entity_type, path in self.lexicons:
+            if entity_type not in tagged and not self.corrections:
+                raise BionerError(f"{path}: the model has no type {entity_type} to link; it has {', '.join(tagged)}")
+
+
+def has_linker(model: Path) -> bool:
+    return any((model / name).exists() for name in MODEL_FILES)
 
 
 def link_sources(

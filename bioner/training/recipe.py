@@ -7,6 +7,7 @@ from typing import Literal
 from bioner.model.folder import BUNDLED
 from bioner.model.settings import Gates, NetworkSettings, Rule
 from bioner.settings_files import load_settings
+from bioner.training.linker_recipe import LinkerRecipe
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class Recipe:
     silver: tuple[SilverRecipe, ...] = ()
     lexicon: tuple[LexiconRecipe, ...] = ()
     method: Literal["lstm-crf", "feature-crf", "memory"] = "lstm-crf"
+    linker: LinkerRecipe | None = None
     title: str = "A bioner model"
     description: str = ""
     vectors: Path | None = None
@@ -111,6 +113,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         names = [corpus.name for corpus in self.corpus]
+        if self.trains_linker_only:
+            return
         if not names and not self.silver:
             raise ValueError("there is nothing to train on: add a [[corpus]] table")
         if len(set(names)) < len(names):
@@ -119,6 +123,10 @@ class Recipe:
             raise ValueError("[reshape] changes the model of start_from; for a new model, use [network]")
         if not (self.vectors or self.start_from):
             raise ValueError('give either vectors (see `bioner embed`) or start_from (a model folder, or "bundled")')
+
+    @property
+    def trains_linker_only(self) -> bool:
+        return self.linker is not None and not self.corpus and not self.silver
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from bioner.annotators.models import pack_model
 from bioner.errors import BionerError
-from bioner.model.folder import CARD_FILE, FEATURE_CRF, MEMORY, SETTINGS_FILE
+from bioner.model.folder import CARD_FILE, FEATURE_CRF, MEMORY, SETTINGS_FILE, read_settings
 from bioner.scoring.tally import Tally
 from bioner.training.checks import tally_on
+from bioner.training.linker import train_linker
 from bioner.training.model_card import model_card
 from bioner.training.recipe import Recipe
 from bioner.training.silver_corpus import load_silver
@@ -15,6 +16,10 @@ from bioner.training.splits import load_splits, nested_types
 
 def train(recipe: Recipe, out: Path, device: str = "cpu", part: str = "test") -> dict[str, Tally]:
     """Returns the scores on each corpus's `part`, as the model card has them."""
+    if recipe.trains_linker_only:
+        read_settings(out)
+        train_linker(recipe.linker, out)
+        return {}
     if (out / SETTINGS_FILE).exists():
         raise BionerError(f"{out}: there is a model here already; name another folder, or delete this one")
     corpora, held_out = load_splits(recipe)
@@ -39,6 +44,9 @@ def train(recipe: Recipe, out: Path, device: str = "cpu", part: str = "test") ->
         from bioner.training.neural import train_neural
 
         run = train_neural(recipe, trained, heads, out, device)
+
+    gold = [corpus.train for corpus in corpora[: len(recipe.corpus)]]
+    train_linker(recipe.linker, out, gold, held_out, recipe.start_from)
 
     owners = {head.corpus for head in heads}
     scored = [corpus for corpus in corpora if getattr(corpus, part) and corpus.scoring_heads in owners]

@@ -93,9 +93,7 @@ def test_quotes_that_do_not_enclose_a_cell_are_text(tmp_path):
     assert [term[:2] for term in read_lexicon(lexicon, "gene")] == [(name, "X:1") for name in names]
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"), [("flu,X:1\ncold,X:2\n", "tabs"), ("", "no names"), ("flu\tX:1\ncold X:2\n", "line 2")]
-)
+@pytest.mark.parametrize(("content", "cause"), [("", "no names"), ("flu\tX:1\ncold X:2\n", "line 2")])
 def test_a_bad_lexicon_is_named(tmp_path, content, cause):
     with pytest.raises(BionerError, match=f"lexicon.tsv: .*{cause}"):
         list(read_lexicon(save(tmp_path / "lexicon.tsv", content), "disease"))

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from bioner.download import pubmed as download
+from bioner.download import http as download
 from tests.support.records import article, pubmed
 from tests.support.stores import assert_holds, run
 

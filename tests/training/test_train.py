@@ -211,4 +211,5 @@ def test_a_recipe_overrides_the_one_it_extends(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(CHECKOUT.glob("conf/recipes/*.toml")), ids=lambda path: path.name)
 def test_the_shipped_recipes_load(path):
-    assert load_settings(path, Recipe).corpus
+    recipe = load_settings(path, Recipe)
+    assert recipe.corpus or recipe.linker.gold

@@ -1,13 +1,20 @@
-"""Terminologies as their publishers hand them out: CTD, OBO, NCBI Gene, NCBI Taxonomy, Cellosaurus, or plain TSV."""
+"""Read a lexicon in any of the formats that docs/linking.md lists."""
 
-import itertools
+import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from bioner.errors import BadInput, BionerError
-from bioner.formats.labels import curies_of
+from bioner.formats.concept_ids import curies_of
+from bioner.formats.lexicons import publishers
+from bioner.formats.lexicons.cells import Row
+from bioner.formats.lexicons.concept import Concept
+from bioner.formats.lexicons.tables import read_table, read_text_table
+from bioner.io.archives import is_workbook
 from bioner.io.streams import HEAD_BYTES, Meter, decompressed, guarded, text_lines
 
 
@@ -17,169 +24,84 @@ class Entry(NamedTuple):
     preferred: bool = False
 
 
-_OBO_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')
-# Spreadsheets put quotes round a cell that holds a comma, a quote or a tab. Publishers quote nothing, and their names
-# may begin with a quote, which the csv module would drop.
-_CELL = re.compile(r' *"((?:[^"]|"")*)" *\t|([^\t]*)\t')
-_TAXON_NAMES = ("scientific name", "common name", "genbank common name", "synonym", "equivalent name", "acronym")
-_NAME_HEADERS, _ID_HEADERS = (
-    ("name", "term", "synonym", "label"),
-    ("id", "identifier", "curie", "concept_id", "concept"),
-)
-_IDENTIFIER = re.compile(r"[A-Za-z][\w.]*:\S+|[CD]\d{6,9}|CVCL_\w+|\d+")
+_PUBLISHERS: dict[str, Callable[[Iterable[str]], Iterator[Concept]]] = {
+    r"^#\s*(Disease|Chemical)Name\t|^#\s*GeneSymbol\t|^#.*Comparative Toxicogenomics": publishers.read_ctd,
+    r"^format-version:|^\[Term\]": publishers.read_obo,
+    r"^#(tax_id\t|Format: tax_id)|^tax_id\tGeneID\tSymbol\tLocusTag": publishers.read_gene_info,
+    r"^\d+\t\|\t.*\t\|": publishers.read_names_dmp,
+    r"^AC   CVCL_|^\s*Description: +Cellosaurus": publishers.read_cellosaurus,
+}
+_SEE_MANUAL = "see docs/linking.md for the lexicons read"
+_FOR_MESH = "`bioner download terminologies` fetches MeSH for --link DIR"
+_NOT_READ = {
+    r"^\*NEWRECORD": f"it is in MeSH's ASCII format, which is not read; {_FOR_MESH}",
+    r"<(Descriptor|Supplemental)RecordSet": f"it is MeSH's XML, which mixes all types; {_FOR_MESH}",
+    r"^C\d{7}\|[A-Z]{3}\|": "it is in the RRF format of the UMLS, which is not read; select names and ids into a table",
+    r"\A\s*(<|\{|\[\s*[\[{\"])|^@prefix |^(ID|AC)   \S|\0": f"it is no lexicon in UTF-8 text; {_SEE_MANUAL}",
+}
 
 
-def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
-    """The entries of a file in any of these formats, with CURIEs for ids."""
-    count = 0
+@contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader]:
+    """The file's content, unpacked. Any `BadInput` gets the file's name."""
     with path.open("rb") as file:
         meter = Meter()
         try:
-            stream = decompressed(guarded(file, meter.count_packed, BadInput), meter, BadInput)
-            reader = _reader_for(stream.peek(HEAD_BYTES).decode("utf-8-sig", "replace"))
-            lines = (line.rstrip("\n") for line in text_lines(stream))
-            for name, concept_id, preferred in reader(lines):
-                for curie in curies_of(concept_id, entity_type) or [""] if name.strip() else ():
-                    count += 1
-                    yield Entry(name.strip(), curie, preferred)
+            yield decompressed(guarded(file, meter.count_packed, BadInput), meter, BadInput)
         except BadInput as error:
             raise BionerError(f"{path}: {error}") from error
-    if not count:
-        raise BionerError(f"{path}: it holds no names; see docs/formats.md for the lexicons read")
 
 
-def _reader_for(head: str) -> Callable[[Iterator[str]], Iterator[Entry]]:
-    for pattern, reader in [
-        (r"^#\s*(Disease|Chemical)Name\t|^#\s*GeneSymbol\t|^#.*Comparative Toxicogenomics", _ctd),
-        (r"^format-version:|^\[Term\]", _obo),
-        (r"^#(tax_id\t|Format: tax_id)", _gene_info),
-        (r"^\d+\t\|\t.*\t\|", _names_dmp),
-        (r"^AC   CVCL_|^\s*Description: +Cellosaurus", _cellosaurus),
-    ]:
+def lines_of(stream: IO[bytes]) -> Iterator[str]:
+    return (line.rstrip("\n") for line in text_lines(stream))
+
+
+def workbook_rows(stream: io.BufferedReader) -> Iterator[Row] | None:
+    """Those of the first sheet, if this is an Excel workbook."""
+    if not stream.peek(4).startswith(b"PK\x03\x04"):
+        return None
+    from bioner.formats.documents.excel import sheet_rows  # openpyxl is slow to import
+
+    if not is_workbook(file := io.BytesIO(stream.read())):
+        raise BadInput("it is a zip archive, or a damaged workbook; unpack it, or save it again")
+    return ((number, [cell.strip() for cell in cells]) for number, cells in sheet_rows(file))
+
+
+def read_concepts(path: Path, entity_type: str) -> Iterator[Concept]:
+    """With CURIEs for ids. A table gives a concept for each row, so ids may repeat. A name without one has ""."""
+    is_empty = True
+    with opened(path) as stream:
+        for concept in _concepts_in(stream, entity_type):
+            concept.name, concept.entity_type = concept.name.strip(), entity_type
+            concept.synonyms = [name.strip() for name in concept.synonyms if name.strip()]
+            if concept.name or concept.synonyms:
+                is_empty = False
+                for curie in curies_of(concept.concept_id, entity_type) or [""]:
+                    yield concept if curie == concept.concept_id else replace(concept, concept_id=curie)
+    if is_empty:
+        raise BionerError(f"{path}: it holds no names; {_SEE_MANUAL}")
+
+
+def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
+    for concept in read_concepts(path, entity_type):
+        if concept.name:
+            yield Entry(concept.name, concept.concept_id, preferred=True)
+        yield from (Entry(name, concept.concept_id) for name in (*concept.synonyms, *concept.related) if name)
+
+
+def lexicon_note(path: Path, names: int, concepts: int) -> str:
+    of_concepts = f"of {concepts:,} concept{'s' * (concepts != 1)}" if concepts else "without ids"
+    return f"{path}: {names:,} name{'s' * (names != 1)} {of_concepts}"
+
+
+def _concepts_in(stream: io.BufferedReader, entity_type: str) -> Iterator[Concept]:
+    if rows := workbook_rows(stream):
+        return read_table(rows, entity_type)
+    head = stream.peek(HEAD_BYTES).decode("utf-8-sig", "replace")
+    for pattern, reader in _PUBLISHERS.items():
         if re.search(pattern, head, re.M):
-            return reader
-    if re.match(r"\s*[<{]|PK\x03\x04", head) or "\0" in head:
-        raise BadInput("it is not a lexicon in UTF-8 text; see docs/formats.md for the lexicons read")
-    return _plain
-
-
-def _ctd(lines: Iterator[str]) -> Iterator[Entry]:
-    header: list[str] = []
-    for number, line in enumerate(lines, start=1):
-        if line.startswith("#"):
-            header = line.lstrip("# ").split("\t") if "\t" in line.strip() else header
-        elif line.strip():
-            row = dict(zip(header, _cells(line), strict=False))
-            concept_id = row.get("DiseaseID") or row.get("ChemicalID") or row.get("GeneID")
-            if not concept_id:
-                raise BadInput(f"line {number} has no id; use CTD's vocabulary in TSV, with its comment lines")
-            if concept_id in ("MESH:C", "MESH:D"):
-                continue  # the root of the tree, named "Diseases" or "Chemicals"
-            yield Entry(row[header[0]], concept_id, preferred=True)
-            for column in header:
-                if "Synonyms" in column or column == "GeneName":
-                    yield from (Entry(name, concept_id) for name in row.get(column, "").split("|"))
-
-
-def _obo(lines: Iterator[str]) -> Iterator[Entry]:
-    stanza: list[tuple[str, str]] | None = None
-    for line in itertools.chain(lines, ["[End]"]):
-        if line.startswith("["):
-            tags = dict(stanza or ())
-            if "id" in tags and not tags.get("is_obsolete", "").startswith("true"):
-                concept_id = tags["id"].split()[0]
-                yield Entry(_obo_text(tags.get("name", "").partition(" ! ")[0]), concept_id, preferred=True)
-                for tag, value in stanza or ():
-                    synonym = _OBO_SYNONYM.match(value) if tag == "synonym" else None
-                    if synonym and synonym[2] not in ("BROAD", "NARROW"):
-                        yield Entry(_obo_text(synonym[1]), concept_id)
-            stanza = [] if line.strip() == "[Term]" else None
-        elif stanza is not None and ":" in line:
-            tag, _, value = line.partition(":")
-            stanza.append((tag, value.strip()))
-
-
-def _obo_text(escaped: str) -> str:
-    return re.sub(r"\\(.)", lambda found: " " if found[1] in "ntW" else found[1], escaped)
-
-
-def _gene_info(lines: Iterator[str]) -> Iterator[Entry]:
-    for number, line in enumerate(lines, start=1):
-        if line.startswith("#") or not line.strip():
-            continue
-        row = _cells(line)
-        if len(row) < 14:
-            raise BadInput(f"line {number} has {len(row)} columns, not gene_info's 15 or 16; fetch the file again")
-        if row[2] != "NEWENTRY" and row[9] != "biological-region":
-            concept_id = f"NCBIGene:{row[1]}"
-            yield Entry(row[2], concept_id, preferred=True)
-            names = {*row[4].split("|"), row[8], row[10], row[11], *row[13].split("|")} - {"-", row[2]}
-            yield from (Entry(name, concept_id) for name in sorted(names))
-
-
-def _names_dmp(lines: Iterator[str]) -> Iterator[Entry]:
-    for number, line in enumerate(lines, start=1):
-        row = [cell.strip() for cell in line.split("\t|")]
-        if line.strip() and len(row) < 4:
-            raise BadInput(f"line {number} lacks the four fields of names.dmp; fetch the file again")
-        if line.strip() and row[3] in _TAXON_NAMES and row[0] != "1":
-            yield Entry(row[1], f"NCBITaxon:{row[0]}", preferred=row[3] == "scientific name")
-
-
-def _cellosaurus(lines: Iterator[str]) -> Iterator[Entry]:
-    entry: dict[str, str] = {}
-    for line in lines:
-        if line.startswith(("ID   ", "AC   ", "SY   ")):
-            entry[line[:2]] = line[5:].strip()
-        elif line.startswith("//"):
-            if "ID" in entry and "AC" in entry:
-                # Lines of the same name are told apart by a note in square brackets.
-                yield Entry(re.sub(r" \[.*\]$", "", entry["ID"]), entry["AC"], preferred=True)
-                yield from (Entry(name, entry["AC"]) for name in entry.get("SY", "").split(";"))
-            entry = {}
-
-
-def _plain(lines: Iterator[str]) -> Iterator[Entry]:
-    """A name and its id on each line, or names alone. Chemical names hold commas, so only tabs separate."""
-    rows = ((number, _cells(line)) for number, line in enumerate(lines, start=1) if line.strip(" \t,;"))
-    sample = list(itertools.islice(rows, 50))
-    for place, (_, row) in enumerate(sample):
-        if columns := _header_columns(row):
-            # What stands above a header is a title or a note.
-            (name_at, id_at), sample = columns, sample[place + 1 :]
-            break
-    else:
-        first, second = (sum(_looks_like_id(row[index:]) for _, row in sample) for index in (0, 1))
-        name_at, id_at = (1, 0) if first > second and any(len(row) > 1 for _, row in sample) else (0, 1)
-    if sample and all(len(row) == 1 for _, row in sample):
-        _refuse_other_separators([row[0] for _, row in sample])
-    with_ids = any(len(row) > 1 for _, row in sample)
-    for number, row in itertools.chain(sample, rows):
-        if len(row) > max(name_at, id_at):
-            yield Entry(row[name_at], row[id_at])
-        elif not with_ids:
-            yield Entry(row[0], "")
-        elif not row[0].startswith("#"):
-            raise BadInput(f"line {number} has no tab between a name and its id; add one, or take the line out")
-
-
-def _header_columns(row: list[str]) -> tuple[int, int] | None:
-    cells = [cell.lower().lstrip("# ") for cell in row]
-    names, ids = ([at for at, cell in enumerate(cells) if cell in usual] for usual in (_NAME_HEADERS, _ID_HEADERS))
-    return (names[0], ids[0]) if names and ids else None
-
-
-def _cells(line: str) -> list[str]:
-    return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in _CELL.findall(line + "\t")]
-
-
-def _looks_like_id(cells: list[str]) -> bool:
-    return bool(cells and _IDENTIFIER.fullmatch(cells[0]))
-
-
-def _refuse_other_separators(lines: list[str]) -> None:
-    split = [[cell.strip('" ') for cell in re.split(r"[,;|]", line)] for line in lines]
-    if 2 * sum(
-        len(cells) > 1 and any(":" in cell or _looks_like_id([cell]) for cell in cells[1:]) for cells in split
-    ) > len(lines):
-        raise BadInput("its names and ids are not separated by tabs; save it as tab-separated text")
+            return reader(lines_of(stream))
+    for pattern, refusal in _NOT_READ.items():
+        if re.search(pattern, head, re.M):
+            raise BadInput(refusal)
+    return read_text_table(lines_of(stream), entity_type)

@@ -1,0 +1,150 @@
+"""The likely senses of each string that a worker has met. A string is looked up once, and then has a slot here."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.linking.catalogue import Catalogue
+from bioner.linking.composites import MAY_BE_COMPOSITE, parts_of
+from bioner.linking.evidence import Shapes, gather_evidence
+from bioner.linking.keys import CELL_LINE, DISEASE, SPECIES, mixed
+from bioner.linking.name_terms import hashes_of
+from bioner.linking.ranker import Network
+from bioner.linking.runs import distinct, expanded, largest
+
+_MOST_STRINGS = 1_000_000
+_STRINGS_AT_ONCE = 4096
+# A sense that is less likely than this by its name is not considered again.
+_LEAST_PROBABILITY = 0.005
+
+_STRING = np.dtype(
+    [
+        # Its stretch of `candidates`, and for a composite mention its stretch of `parts`.
+        *((name, np.int32) for name in ("start", "end", "parts_start", "parts_end")),
+        ("best", np.float32),
+        ("shapes", np.float32, len(Shapes._fields)),
+    ]
+)
+# The fields of `Evidence`, and the probability by the name alone.
+_CANDIDATE = np.dtype(
+    [
+        ("sense", np.int32),
+        ("member", np.int32),
+        ("probability", np.float32),
+        ("named_in", np.int16),
+        ("written_in", np.int16),
+        ("is_whole", bool),
+        ("is_listed", bool),
+    ],
+    align=True,
+)
+
+
+class _Growing:
+    """An array that is appended to."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.values, self.size = np.zeros(1024, dtype), 0
+
+    def add(self, count: int) -> np.ndarray:
+        """Room for so many more entries."""
+        start, self.size = self.size, self.size + count
+        if self.size >= len(self.values):
+            self.values = np.concatenate([self.values[:start], np.zeros(self.size + count + 1, self.values.dtype)])
+        return self.values[start : self.size]
+
+
+class Candidates:
+    def __init__(self, catalogue: Catalogue, network: Network) -> None:
+        self.catalogue, self._network = catalogue, network
+        self._clear()
+
+    @property
+    def strings(self) -> np.ndarray:
+        """[slots] records of `_STRING`."""
+        return self._strings.values
+
+    @property
+    def candidates(self) -> np.ndarray:
+        """Records of `_CANDIDATE`."""
+        return self._candidates.values
+
+    def make_room(self) -> None:
+        """Between batches only, as every slot may be given up. It also undoes a batch that was interrupted."""
+        if self._strings.size > _MOST_STRINGS or self._is_unfinished:
+            self._clear()
+
+    def slots(self, strings: pa.Array, types: np.ndarray) -> np.ndarray:
+        self._is_unfinished = True
+        slots, new = self._slots_of(strings, types, may_split=True)
+        for first in range(0, len(new), _STRINGS_AT_ONCE):
+            rows = new[first : first + _STRINGS_AT_ONCE]
+            self._split(strings.take(rows), types[rows], slots[rows])
+        self._is_unfinished = False
+        return slots
+
+    def of(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each candidate of these slots, the place of its slot and its own place. The slot -1 has none."""
+        start = self.strings["start"][slots]
+        return expanded(start, np.where(slots >= 0, self.strings["end"][slots], start))
+
+    def parts(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each part of these strings, the place of its string and its own slot. Most are their own only part."""
+        start, end = self.strings["parts_start"][slots], self.strings["parts_end"][slots]
+        owner, part = expanded(start, np.maximum(end, start + 1))
+        return owner, np.where((end > start)[owner], self._parts.values[part], slots[owner])
+
+    def _clear(self) -> None:
+        self._slots: dict[int, int] = {}
+        self._strings, self._candidates, self._parts = _Growing(_STRING), _Growing(_CANDIDATE), _Growing(np.int32)
+        self._is_unfinished = False
+
+    def _slots_of(self, strings: pa.Array, types: np.ndarray, may_split: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Also gives the places of the strings that were new. A part that looks composite has a slot of its own."""
+        keys = mixed(hashes_of(strings)) + types
+        if not may_split:
+            keys ^= _may_be_composite(strings).astype(np.int64) << 32
+        first, ranks = distinct(keys)
+        slots = np.fromiter(map(self._slots.get, keys[first].tolist(), itertools.repeat(-1)), np.int64, len(first))
+        new = first[slots < 0]
+        slots[slots < 0] = added = self._strings.size + np.arange(len(new))
+        for start in range(0, len(new), _STRINGS_AT_ONCE):
+            rows = new[start : start + _STRINGS_AT_ONCE]
+            self._add(strings.take(rows), types[rows])
+        self._slots.update(zip(keys[new].tolist(), added.tolist(), strict=True))
+        return slots[ranks], new
+
+    def _add(self, strings: pa.Array, types: np.ndarray) -> None:
+        evidence, shapes = gather_evidence(self.catalogue, strings, types)
+        probability = self._network.probabilities(evidence.features, evidence.string)
+        kept = np.flatnonzero((probability >= _LEAST_PROBABILITY) | evidence.is_listed)
+        string = evidence.string[kept]
+        bounds = self._candidates.size + np.searchsorted(string, np.arange(len(strings) + 1))
+        candidates = self._candidates.add(len(kept))
+        for name in _CANDIDATE.names or ():
+            candidates[name] = (probability if name == "probability" else getattr(evidence, name))[kept]
+        added = self._strings.add(len(strings))
+        added["start"], added["end"], added["shapes"] = bounds[:-1], bounds[1:], shapes
+        added["best"] = largest(probability[kept], string, len(strings))
+
+    def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
+        """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
+        is_open = _may_be_composite(strings) & (types != SPECIES) & (types != CELL_LINE)
+        owner, candidate = self.of(np.where(is_open, slots, -1))
+        is_open[owner[self.candidates["is_whole"][candidate]]] = False
+        rows = np.flatnonzero(is_open)
+        parts = list(map(parts_of, strings.take(rows).to_pylist(), (types[rows] == DISEASE).tolist()))
+        if any(parts):
+            sizes = np.array(list(map(len, parts)))
+            flat = pa.array(itertools.chain.from_iterable(parts), pa.string())
+            part_slots, _ = self._slots_of(flat, np.repeat(types[rows], sizes), may_split=False)
+            ends = self._parts.size + np.cumsum(sizes)
+            self._parts.add(len(flat))[:] = part_slots
+            self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
+
+
+def _may_be_composite(strings: pa.Array) -> np.ndarray:
+    return pc.match_substring_regex(strings, MAY_BE_COMPOSITE).to_numpy(zero_copy_only=False)

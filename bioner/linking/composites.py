@@ -1,0 +1,44 @@
+"""Split a mention that names several concepts, such as "breast and ovarian cancer" or "ERK1/2"."""
+
+import re
+
+# For Arrow, to pick out the few strings that are worth a closer look.
+MAY_BE_COMPOSITE = r"/|, | and | or "
+_MOST_PARTS = 8
+_COORDINATOR = re.compile(r",? (?:and/or|and|or) |, |(?<![-+]) ?/ ?(?![-+](?:$|[ )]))")
+# What tells the members of a family apart: the "2" of "ERK2", the "D3" of "cyclin D3".
+_MEMBER = r"(?:\d+[A-Za-z]?|[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω]\d*)"
+_LONE_MEMBER = re.compile(rf"-?({_MEMBER})")
+_LAST_MEMBER = {
+    "number": re.compile(r"\d+[A-Za-zα-ω]?$"),
+    "lettered number": re.compile(r"[A-Za-z]\d+$"),
+    "letter": re.compile(r"(?:(?<![A-Z])[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω])$"),
+}
+
+
+def parts_of(mention: str, shares_head: bool) -> list[str]:
+    """Each part as a name of its own, or nothing. With `shares_head`, the last part lends the others its last words."""
+    pieces = [piece.strip() for piece in _COORDINATOR.split(mention)]
+    if not 1 < len(pieces) <= _MOST_PARTS or not all(pieces):
+        return []
+    *before, last = pieces
+    words = last.split()
+    if len(words) > 1 and (shares_head or _LONE_MEMBER.fullmatch(words[0])):
+        head = " ".join(words[1:])
+        if _LONE_MEMBER.fullmatch(words[0]):  # "type 1 and 2 diabetes"
+            return [f"{part} {head}" for part in _with_stem([*before, words[0]])]
+        return [*(piece if " " in piece else f"{piece.rstrip('-')} {head}" for piece in before), last]
+    return _with_stem(pieces)
+
+
+def _with_stem(pieces: list[str]) -> list[str]:
+    """In "IL-4 and -13", the second part borrows "IL-" from the first."""
+    parts = pieces[:1]
+    for piece in pieces[1:]:
+        if member := _LONE_MEMBER.fullmatch(piece):
+            name = member[1]
+            kind = "number" if name[0].isdigit() else "lettered number" if name[-1].isdigit() else "letter"
+            if (ending := _LAST_MEMBER[kind].search(parts[-1])) and ending.start():
+                piece = parts[-1][: ending.start()] + name
+        parts.append(piece)
+    return parts

@@ -1,0 +1,204 @@
+"""What the vocabularies say for each sense that a string may have, as features for the ranker."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.linking.catalogue import Catalogue
+from bioner.linking.keys import GENE, VARIANT, Names
+from bioner.linking.name_index import NO_CONCEPT, Source
+from bioner.linking.name_terms import utf8_of
+from bioner.linking.organisms import class_bits
+from bioner.linking.ranker import feature_rows, log_counts, one_hot
+from bioner.linking.runs import best_of, distinct, largest
+from bioner.linking.word_classes import GENE_FAMILIES
+
+# How closely a string matches a name: by one of the four `Keys`, or by a part of the string.
+EXACT, FOLDED, BAG, LOOSE, PART = range(5)
+_LEVELS = PART + 1
+# What one document of each of the alias table's sources is worth, where their counts are pooled.
+_WORTH = np.array([3, 1, 0.5], np.float32)
+
+
+class Shapes(NamedTuple):
+    """How strings are written. Each field has an entry for each string."""
+
+    length: np.ndarray
+    terms: np.ndarray
+    is_short: np.ndarray
+    is_upper: np.ndarray
+    is_lower: np.ndarray
+    # As the symbols of mouse genes are: "Trem2".
+    is_capitalised: np.ndarray
+    has_digit: np.ndarray
+    is_plural: np.ndarray
+    # As in "hTERT", "mPer1" and "rIL-2".
+    has_h: np.ndarray
+    has_m: np.ndarray
+    has_r: np.ndarray
+
+
+class Evidence(NamedTuple):
+    """Each field has an entry for each pair of a string and a sense, in the order of the strings."""
+
+    string: np.ndarray
+    sense: np.ndarray
+    # The concept of that sense whose name fits best.
+    member: np.ndarray
+    # The classes of organism in which a gene has this name, and those in which it is written just so.
+    named_in: np.ndarray
+    written_in: np.ndarray
+    # Whether the whole string is one of its names, and whether that is beyond doubt for a lexicon of the user's.
+    is_whole: np.ndarray
+    is_listed: np.ndarray
+    features: np.ndarray
+
+
+class _Matches(NamedTuple):
+    """Each field has an entry for each name that a string matches."""
+
+    string: np.ndarray
+    level: np.ndarray
+    concept: np.ndarray
+    source: np.ndarray
+    times: np.ndarray
+    # The share of the string that was matched, less a little where it was matched loosely.
+    share: np.ndarray
+
+
+def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) -> tuple[Evidence, np.ndarray]:
+    """Also gives [strings, fields of `Shapes`]."""
+    names = Names(strings, types)
+    shapes = feature_rows(*_shapes(names.plain, names.sizes))
+    found = _matches(catalogue, names, types)
+    of_string = _tally(found, found.string, len(strings))
+    is_unlinked = found.concept == NO_CONCEPT
+    unlinked = _Matches(*(column[is_unlinked] for column in found))
+    against = _tally(unlinked, unlinked.string, len(strings))
+    found = _Matches(*(column[~is_unlinked] for column in found))
+
+    senses = catalogue.sense[found.concept]
+    first, pair = distinct(found.string * len(catalogue) + senses)
+    string, sense = found.string[first], senses[first]
+    tally = _tally(found, pair, len(first))  # [pairs, levels, sources]
+    counts, is_listed = tally[:, :, : Source.PREFERRED], tally[:, :, Source.PREFERRED :] > 0
+    is_named = is_listed[:, :, 0] | is_listed[:, :, 1] | is_listed[:, :, 2]  # [pairs, levels]
+    rivals = np.bincount((string[:, None] * _LEVELS + np.arange(_LEVELS))[is_named], minlength=len(strings) * _LEVELS)
+    totals = _pooled(of_string)
+    share = largest(found.share, pair, len(first))
+    string_features = feature_rows(
+        log_counts(totals),
+        _pooled(against) / (totals + 0.5),
+        against[:, BAG, Source.PREFERRED] + against[:, BAG, Source.SYNONYM] > 0,
+        log_counts(rivals.reshape(-1, _LEVELS)),
+        largest(share, string, len(strings)),
+        shapes,
+        type_features(catalogue, types),
+    )
+    features = feature_rows(
+        log_counts(counts).reshape(-1, _LEVELS * len(_WORTH)),
+        is_listed.reshape(-1, _LEVELS * 3),
+        _pooled(tally) / (totals[string] + 0.5),
+        counts[:, BAG, Source.GOLD] / (of_string[string, BAG, Source.GOLD] + 0.5),
+        share,
+        *sense_features(catalogue, sense),
+        string_features[string],
+    )
+
+    fit = (_LEVELS - found.level) * 1e6 + (found.source == Source.PREFERRED) * 1e5 + np.minimum(found.times, 1e4)
+    # Among equals the lowest concept wins, whatever order the names came in.
+    member = found.concept[best_of(fit - found.concept / len(catalogue), pair, len(first))]
+    named_in, written_in = np.zeros((2, len(first)), np.int16)
+    of_genes = np.flatnonzero(types[found.string] == GENE)
+    bits = class_bits(catalogue.taxon[found.concept[of_genes]])
+    np.bitwise_or.at(named_in, pair[of_genes], bits)
+    np.bitwise_or.at(written_in, pair[of_genes], bits * (found.level[of_genes] == EXACT))
+
+    is_whole = largest((found.level <= BAG).astype(np.int8), pair, len(first)) > 0
+    from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
+    is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
+    is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
+    evidence = Evidence(string, sense, member, named_in, written_in, is_whole, is_sure, features)
+    is_family = np.isin(names.keys.loose, _family_keys())[string] & ~is_preferred
+    return Evidence(*(column[~is_family] for column in evidence)), shapes
+
+
+def type_features(catalogue: Catalogue, types: np.ndarray) -> np.ndarray:
+    """The entity type, and the kinds of vocabulary that it is linked with."""
+    uses = (catalogue.uses_aliases, catalogue.uses_terminologies, catalogue.uses_lexicon)
+    return feature_rows(one_hot(np.arange(len(catalogue.type_names)), VARIANT), *uses)[types]
+
+
+def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]:
+    return [
+        log_counts(catalogue.usage[senses]) / 3,
+        log_counts(catalogue.popularity[senses]) / 3,
+        catalogue.is_last_resort[senses],
+    ]
+
+
+def _matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> _Matches:
+    keys, count = names.keys, len(types)
+    whole = catalogue.look_up(np.append(keys.folded, keys.loose), np.append(keys.exact, keys.bag), np.tile(types, 2))
+    is_loose, string = np.divmod(whole.probe, max(count, 1))
+    level = np.where(is_loose, LOOSE, FOLDED) - whole.is_strict
+
+    is_unknown = np.ones(count, bool)
+    is_unknown[string[(level <= BAG) & (whole.concept != NO_CONCEPT)]] = False
+    parts = names.parts(is_unknown)
+    partly = catalogue.look_up(parts.loose, parts.bag, types[parts.name])
+    return _Matches(
+        np.append(string, parts.name[partly.probe]),
+        np.append(level, np.full(len(partly.probe), PART)),
+        np.append(whole.concept, partly.concept),
+        np.append(whole.source, partly.source),
+        np.append(whole.times, partly.times),
+        np.append(np.ones(len(string)), parts.share[partly.probe] * np.where(partly.is_strict, 1, 0.9)),
+    )
+
+
+def _tally(found: _Matches, owners: np.ndarray, count: int) -> np.ndarray:
+    """[count, levels, sources]. What matches by a stricter key counts for the looser one too."""
+    cells = (owners * _LEVELS + found.level) * len(Source) + found.source
+    tally = np.zeros((count, _LEVELS, len(Source)), np.float32)
+    np.add.at(tally.reshape(-1), cells, found.times.astype(np.float32))
+    tally[:, FOLDED] += tally[:, EXACT]
+    tally[:, LOOSE] += tally[:, BAG]
+    return tally
+
+
+def _pooled(tally: np.ndarray) -> np.ndarray:
+    return tally[:, :, 0] * _WORTH[0] + tally[:, :, 1] * _WORTH[1] + tally[:, :, 2] * _WORTH[2]
+
+
+def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
+    data, offsets = utf8_of(strings)
+    data = np.append(data[: offsets[-1]], np.zeros(2, np.uint8))
+
+    def within(first: str, last: str) -> tuple[np.ndarray, np.ndarray]:
+        is_inside = (data >= ord(first)) & (data <= ord(last))
+        return is_inside, np.diff(np.append(0, np.cumsum(is_inside, dtype=np.int32))[offsets])
+
+    starts, length = offsets[:-1], np.diff(offsets)
+    (is_capital, capitals), (_, small), (_, digits) = within("A", "Z"), within("a", "z"), within("0", "9")
+    prefix = data[starts] * (is_capital[starts + 1] & (length > 1))
+    return Shapes(
+        log_counts(length) / 2,
+        log_counts(terms),
+        capitals + small <= 3,
+        (capitals > 1) & (small == 0),
+        capitals == 0,
+        is_capital[starts] & (capitals == 1) & (length <= 8),
+        digits > 0,
+        pc.ends_with(strings, "s").to_numpy(zero_copy_only=False),
+        *(prefix == ord(letter) for letter in "hmr"),
+    )
+
+
+@cache
+def _family_keys() -> np.ndarray:
+    names = GENE_FAMILIES.split(", ")
+    return Names(pa.array(names), np.full(len(names), GENE)).keys.loose

@@ -1,0 +1,119 @@
+"""The species that a gene may belong to, with what its own words, its sentence and its document say for each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bioner.linking import organisms
+from bioner.linking.candidates import Candidates
+from bioner.linking.evidence import Shapes
+from bioner.linking.keys import GENE
+from bioner.linking.queries import Queries
+from bioner.linking.ranker import feature_rows, log_counts, one_hot
+from bioner.linking.runs import distinct, expanded, find_sorted, largest, taken
+from bioner.linking.species_cues import HEADING, NAMED
+
+_SHAPES = [Shapes._fields.index(name) for name in ("is_upper", "is_lower", "is_capitalised", "has_h", "has_m", "has_r")]
+_TITLE_CHARACTERS = 150
+# No corpus with the species of its genes has MeSH headings, so a heading counts as so many words of the text.
+_WORDS_A_HEADING = 2
+# A review may name hundreds of species. Those that it names most are the ones considered.
+_MOST_SPECIES = 8
+
+
+class Choices(NamedTuple):
+    """Each field has an entry for each pair of a gene and a species, in the order of the genes."""
+
+    gene: np.ndarray
+    taxon: np.ndarray
+    # The gene in that species, or -1 if none is known.
+    concept: np.ndarray
+    features: np.ndarray
+
+
+def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, candidates: Candidates) -> Choices:
+    """`query` lists some queries of genes in ascending order, and `candidate` has the record of each one's sense."""
+    catalogue, cues, text = candidates.catalogue, queries.cues, queries.text[query]
+    first, group = distinct(cues.text << 32 | cues.taxon)
+    group_text, group_taxon = cues.text[first], cues.taxon[first]
+    counts = np.bincount(group * (HEADING + 1) + cues.kind, minlength=len(first) * (HEADING + 1)).reshape(
+        -1, HEADING + 1
+    )
+    counts[:, NAMED] += _WORDS_A_HEADING * counts[:, HEADING]
+    is_in_title = np.bincount(group, (cues.kind == NAMED) & (cues.start < _TITLE_CHARACTERS), len(first)) > 0
+
+    by_count = np.lexsort((-counts[:, NAMED], group_text))
+    starts, ends = np.searchsorted(group_text, text), np.searchsorted(group_text, text, side="right")
+    in_text, place = expanded(starts, np.minimum(ends, starts + _MOST_SPECIES))
+    each = np.arange(len(query))
+    usual = [np.full(len(query), taxon) for taxon in (organisms.HUMAN, organisms.MOUSE, organisms.RAT)]
+    usual = [np.where(catalogue.member(candidate["sense"], taxa) >= 0, taxa, 0) for taxa in usual]
+    taxa = np.concatenate(
+        [group_taxon[by_count[place]], queries.own_taxon[query], catalogue.taxon[candidate["member"]], *usual]
+    )
+    gene, taxon = np.divmod(np.unique((np.append(in_text, np.tile(each, 5)) << 32 | taxa)[taxa > 0]), 1 << 32)
+    concept = catalogue.member(candidate["sense"][gene], taxon)
+
+    own_group = find_sorted(group_text << 32 | group_taxon, text[gene] << 32 | taxon)
+    own_counts = np.append(counts[:, :HEADING], np.zeros((1, HEADING)), axis=0)[own_group]  # [choices, kinds]
+    all_counts = np.stack([np.bincount(gene, column, len(query)) for column in own_counts.T], axis=1)
+    nearness = _nearness(queries, query, gene, own_group, group)
+    bits, own_taxon = organisms.class_bits(taxon), queries.own_taxon[query][gene]
+    # What a lexicon lacks says nothing about the text.
+    knows_more = not catalogue.uses_lexicon[GENE]
+    features = feature_rows(
+        one_hot(organisms.class_of(taxon), organisms.CLASS_COUNT),
+        np.isin(taxon, [*organisms.SPECIES_WORDS, organisms.E_COLI]),
+        log_counts(own_counts),
+        log_counts(all_counts)[gene],
+        own_counts[:, NAMED] / (all_counts[gene, NAMED] + 0.5),
+        taken(is_in_title, own_group),
+        nearness,
+        np.stack([largest(column, gene, len(query)) for column in nearness.T], axis=1)[gene],
+        own_taxon == taxon,
+        own_taxon > 0,
+        (concept >= 0) & knows_more,
+        (candidate["named_in"][gene] & bits != 0) & knows_more,
+        (candidate["written_in"][gene] & bits != 0) & knows_more,
+        np.full(len(gene), knows_more),
+        _spelling(queries, query, candidates)[gene],
+    )
+    return Choices(gene, taxon, concept, features)
+
+
+def _nearness(
+    queries: Queries, query: np.ndarray, gene: np.ndarray, own_group: np.ndarray, group: np.ndarray
+) -> np.ndarray:
+    """[choices, 3] how often the species is in a mention's sentence, and how closely it precedes and follows one."""
+    cues, mentions = queries.cues, queries.mentions
+    places = np.concatenate([[-(1 << 62)], np.sort(group << 32 | cues.start), [1 << 62]])
+    mention_gene = find_sorted(query, queries.part_query)
+    rows, mention_gene = queries.part_mention[mention_gene >= 0], mention_gene[mention_gene >= 0]
+    cued = np.flatnonzero(own_group >= 0)
+    owner, choice = expanded(
+        *(np.searchsorted(gene[cued], np.arange(len(query)), side)[mention_gene] for side in ("left", "right"))
+    )
+    choice, rows = cued[choice], rows[owner]
+
+    base = own_group[choice] << 32
+    after = np.searchsorted(places, base | mentions.end[rows])
+    before, after = places[after - 1] - base, places[after] - base
+    is_before, is_after = before >= mentions.sentence_start[rows], after < mentions.sentence_end[rows]
+    gap_before, gap_after = np.maximum(mentions.start[rows] - before, 0), after - mentions.end[rows]
+    times = np.bincount(mention_gene, minlength=len(query))[gene]
+    return feature_rows(
+        np.bincount(choice, is_before | is_after, len(gene)) / times,
+        largest(is_before * 20 / (20 + gap_before), choice, len(gene)),
+        largest(is_after * 20 / (20 + gap_after), choice, len(gene)),
+    )
+
+
+def _spelling(queries: Queries, query: np.ndarray, candidates: Candidates) -> np.ndarray:
+    """[genes, features] how each is written, and how the genes of its document are."""
+    genes = np.flatnonzero(queries.entity_type == GENE)
+    shapes, text = candidates.strings["shapes"][queries.string[genes]][:, _SHAPES], queries.text[genes]
+    shares = [
+        np.bincount(text, column)[queries.text[query]] / np.bincount(text)[queries.text[query]]
+        for column in shapes.T[:3]
+    ]
+    return feature_rows(shapes[np.searchsorted(genes, query)], *shares)

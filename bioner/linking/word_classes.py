@@ -1,0 +1,80 @@
+"""Words that names may differ in and still mean the same. After a change, raise `keys.KEYS_VERSION`."""
+
+# fmt: off
+GREEK_LETTERS = {
+    "alpha": "a", "beta": "b", "gamma": "g", "delta": "d", "epsilon": "e", "zeta": "z", "theta": "q", "kappa": "k",
+    "lambda": "l",
+}
+# X is left out: Bcl-x is not Bcl-10.
+NUMERALS = {
+    "i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9", "xi": "11",
+    "xii": "12", "xiii": "13",
+}
+# fmt: on
+
+# What follows a preposition is not the head of a name.
+PREPOSITIONS = "of in with to due from by on at for"
+FILLERS = f"{PREPOSITIONS} the and or"
+
+# A name means the same without these.
+GENERIC_WORDS = {
+    "chemical": "hydrochloride dihydrochloride hcl hydrobromide mesylate maleate besylate tosylate monohydrate ion "
+    "compound drug agent",
+    "disease": "type induced associated related like",
+    "gene": "gene protein mrna cdna transcript promoter locus allele type human mouse murine rat bovine porcine yeast "
+    "drosophila zebrafish recombinant phospho phosphorylated mutant isoform",
+    "species": "strain sp spp subsp type",
+    "cell_line": "cell line",
+}
+
+# In the name of a disease, the words of one entry can stand for each other.
+DISEASE_SYNONYMS = (
+    "disease disorder dysfunction impairment impaired damage injury abnormality abnormal anomaly lesion disturbance "
+    "problem condition complication illness pathology defect deficit toxicity syndrome symptom",
+    "neoplasm cancer tumor carcinoma malignancy neoplasia tumoral cancerous neoplastic carcinogenesis",
+    "failure insufficiency",
+    "deficiency deficient",
+    "hereditary familial inherited",
+    "hemorrhage bleeding bleed",
+    "infection infected infectious",
+    "poisoning intoxication",
+    "pain painful ache",
+    "addiction dependence",
+    "inflammation inflammatory",
+    "metastasis metastases metastatic",
+    "kidney renal",
+    "liver hepatic",
+    "heart cardiac myocardial",
+    "lung pulmonary",
+    "brain cerebral",
+    "stomach gastric",
+    "skin cutaneous dermal",
+    "eye ocular ophthalmic",
+    "muscle muscular",
+    "bone osseous skeletal",
+    "breast mammary",
+    "mouth oral",
+    "intestine intestinal bowel gut",
+    "esophagus esophageal",
+    "pancreas pancreatic",
+    "ovary ovarian",
+    "uterus uterine",
+    "testis testicular",
+    "colon colonic",
+    "rectum rectal",
+    "retina retinal",
+    "cornea corneal",
+    "vein venous",
+    "vision visual",
+    "hearing auditory",
+    "neurological neurologic neural neuronal",
+    "mental psychiatric",
+)
+
+# Families and complexes. NCBI Gene lists some of these names as an alias of one member, or of an unrelated gene.
+GENE_FAMILIES = (
+    "Ig, IgA, IgD, IgE, IgG, IgM, IgG1, IgG2a, IgG4, immunoglobulin, antibody, Hb, hemoglobin, HbA1c, CD3, TCR, MHC, "
+    "HLA, collagen, cytokine, chemokine, interleukin, interferon, kinase, histone, tubulin, actin, myosin, integrin, "
+    "cadherin, caspase, cyclin, keratin, laminin, complement, secretase, gamma-secretase, proteasome, lipoprotein, "
+    "HDL, LDL, VLDL, MMP, matrix metalloproteinase, cytochrome P450, CYP, ATPase, NMDA receptor, NMDAR, AMPA receptor"
+)

@@ -1,0 +1,146 @@
+"""Put an alias table and a ranker in a model's folder."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.annotators.models import pack_model
+from bioner.errors import BionerError
+from bioner.formats.corpora import load_corpus
+from bioner.formats.id_lists import read_ids
+from bioner.linking.aliases import AliasTable
+from bioner.linking.catalogue import Catalogue
+from bioner.linking.linker import Linker
+from bioner.linking.ranker import RANKER_FILE, Ranker
+from bioner.linking.sources import has_linker
+from bioner.linking.terminologies import open_terminologies
+from bioner.linking.vocabulary import Vocabulary
+from bioner.model.folder import BUNDLED, find_model
+from bioner.schema import AnnotatedDocument, Document
+from bioner.training.alias_counts import alias_table, count_aliases
+from bioner.training.linker_data import (
+    LINKED_TYPES,
+    Labelled,
+    labelled_of,
+    load_labelled,
+    with_current_ids,
+    with_species_tagged,
+)
+from bioner.training.linker_recipe import LinkerRecipe
+from bioner.training.ranker import Lesson, train_ranker
+from bioner.training.splits import HeldOut
+
+log = logging.getLogger(__name__)
+
+_FOLDS = 5
+_TEXTS_AT_ONCE = 10_000
+_SILVER_THRESHOLD = 0.5
+
+
+class TrainingText(NamedTuple):
+    gold: Labelled
+    machine: Labelled
+    # Batches of texts, each with the mentions that the model finds there.
+    tagged: list[tuple[pa.Array, pa.Table]]
+
+
+def train_linker(
+    recipe: LinkerRecipe | None,
+    folder: Path,
+    gold: Sequence[Sequence[AnnotatedDocument]] = (),
+    held_out: HeldOut | None = None,
+    start_from: Path | None = None,
+) -> None:
+    """`folder` holds a model already. `gold` has the training documents of each corpus that taught it."""
+    if recipe is None:
+        _add_to_aliases(labelled_of(gold), folder, find_model(start_from) if start_from else None)
+        return
+    terminologies, _ = open_terminologies(recipe.terminologies)
+    text = load_text(recipe, folder, gold, held_out or HeldOut(), terminologies)
+    aliases, ranker = learn(text, terminologies, recipe.thresholds)
+    aliases.write(folder)
+    ranker.write(folder)
+    log.info(
+        "the alias table has %s strings of %s concepts", len(pc.unique(aliases.aliases["name"])), len(aliases.concepts)
+    )
+
+
+def load_text(
+    recipe: LinkerRecipe,
+    folder: Path,
+    own: Sequence[Sequence[AnnotatedDocument]],
+    held_out: HeldOut,
+    terminologies: Vocabulary,
+) -> TrainingText:
+    from bioner.training.unlabelled import read_unlabelled  # it needs the extra `train`
+
+    doc_ids = read_ids(recipe.held_out_ids) if recipe.held_out_ids else ()
+    excluded = [AnnotatedDocument(Document(doc_id, "")) for doc_id in doc_ids]
+    excluded += [annotated for path in recipe.held_out for annotated in load_corpus([path]).documents]
+    held_out.add(excluded)
+    corpora = load_labelled(recipe.gold, held_out) if recipe.gold else [held_out.without(corpus) for corpus in own]
+    gold = labelled_of(corpora, with_sentences=True)
+    if not len(gold.mentions):
+        raise BionerError(
+            "no gold mention has a concept id, so a linker cannot learn; give linker.gold a corpus with ids"
+        )
+    annotator = pack_model(folder).load()
+    # A gold document that came again as unlabelled text would make the counts look surer than they are.
+    for corpus in corpora:
+        held_out.add(corpus)
+    machine = labelled_of(load_labelled(recipe.machine, held_out))
+    unlabelled = read_unlabelled(recipe.text, {annotated.document.doc_id for annotated in excluded})
+    texts = [
+        kept.document.text for kept in held_out.without(AnnotatedDocument(Document("", text)) for text in unlabelled)
+    ]
+    log.info("tagging %s unlabelled texts", len(texts))
+    batches = [pa.array(texts[start : start + _TEXTS_AT_ONCE]) for start in range(0, len(texts), _TEXTS_AT_ONCE)]
+    return TrainingText(
+        with_current_ids(with_species_tagged(gold, annotator), terminologies),
+        with_current_ids(machine, terminologies),
+        [(batch, annotator.annotate(batch)) for batch in batches],
+    )
+
+
+def learn(text: TrainingText, terminologies: Vocabulary, thresholds: dict[str, float]) -> tuple[AliasTable, Ranker]:
+    gold, counts = text.gold, [count_aliases(text.machine.mentions, "machine", terminologies)]
+    if text.tagged:
+        # Without gold's counts, or they would come back through these links into the documents that they came from.
+        catalogue = Catalogue(terminologies, alias_table(counts, terminologies).vocabulary())
+        ranker = train_ranker([Lesson(gold, catalogue)], dict.fromkeys(LINKED_TYPES, _SILVER_THRESHOLD))
+        linker = Linker(catalogue, ranker)
+        for texts, mentions in text.tagged:
+            linked = linker.link(mentions.filter(pc.field("entity_type").isin(LINKED_TYPES)), texts)
+            counts.append(count_aliases(linked, "silver", terminologies))
+
+    # One ranker serves the alias table alone, the table with terminologies, and a lexicon alone.
+    lessons = [Lesson(gold, Catalogue(lexicons=terminologies, lexicon_types=LINKED_TYPES))]
+    folds = np.random.default_rng(0).permutation(len(gold.documents))[gold.documents] % _FOLDS
+    for fold in range(_FOLDS):
+        others = count_aliases(gold.only(folds != fold).mentions, "gold", terminologies)
+        aliases = alias_table([*counts, others], terminologies).vocabulary()
+        lessons += [Lesson(gold.only(folds == fold), Catalogue(known, aliases)) for known in (None, terminologies)]
+    table = alias_table([*counts, count_aliases(gold.mentions, "gold", terminologies)], terminologies)
+    return table, train_ranker(lessons, thresholds)
+
+
+def _add_to_aliases(gold: Labelled, folder: Path, start_from: Path | None) -> None:
+    """Without terminologies to train a ranker with, the starting model's serves, or else the bundled one."""
+    start_from = start_from if start_from and has_linker(start_from) else None
+    if start_from or len(gold.mentions):
+        nothing = Vocabulary.of([])
+        counts = [count_aliases(gold.mentions, "gold", nothing)]
+        earlier = AliasTable.read(start_from) if start_from else None
+        table = (
+            alias_table([*counts, earlier.aliases], nothing, earlier.concepts)
+            if earlier
+            else alias_table(counts, nothing)
+        )
+        table.write(folder)
+        shutil.copyfile((start_from or BUNDLED) / RANKER_FILE, folder / RANKER_FILE)
