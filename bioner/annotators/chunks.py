@@ -23,7 +23,7 @@ class TokenAnnotator(ABC):
     chunk_characters = 2_000_000
 
     def annotate(self, texts: Texts, passage_starts: PassageStarts | None = None) -> pa.Table:
-        tables = [MENTIONS.empty_table()]
+        tables = []
         for chunk in _chunks(texts, self.chunk_characters):
             tokens = tokenise(texts[chunk])
             if len(tokens):
@@ -31,7 +31,7 @@ class TokenAnnotator(ABC):
                 tables.append(
                     self.find(tokens, bounds).to_table(tokens, bounds, self.entity_types, self.concept_ids, chunk.start)
                 )
-        return pa.concat_tables(tables)
+        return pa.concat_tables(tables or [MENTIONS.empty_table()])
 
     def threads(self) -> int:
         return 1

@@ -1,11 +1,13 @@
 """Mentions as columns of token numbers, which is how annotators and rules pass them on."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from bioner.annotators.span_loops import drop_overlaps
 from bioner.model.windows import Windows
 from bioner.schema import MENTIONS
 from bioner.text.tokens import Tokens
@@ -20,7 +22,7 @@ class Spans(NamedTuple):
 
     @classmethod
     def unlinked(cls, first: np.ndarray, last: np.ndarray, kind: np.ndarray, confidence: np.ndarray) -> "Spans":
-        return cls(first, last, kind, confidence, np.zeros_like(first))
+        return cls(first, last, kind, confidence, np.zeros(len(first), np.int64))
 
     @classmethod
     def in_cores(cls, windows: Windows, places: np.ndarray, confidence: np.ndarray) -> "Spans":
@@ -31,25 +33,19 @@ class Spans(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Spans"]) -> "Spans":
-        none = np.empty(0, np.int64)
-        nothing = cls.unlinked(none, none, none, np.empty(0, np.float32))
-        return cls(*(np.concatenate(column) for column in zip(nothing, *parts, strict=True)))
+        if not parts:
+            none = np.empty(0, np.int64)
+            return cls.unlinked(none, none, none, np.empty(0, np.float32))
+        return parts[0] if len(parts) == 1 else cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def select(self, index: np.ndarray) -> "Spans":
-        return Spans(*(column[index] for column in self))
+        return Spans._make([column[index] for column in self])
 
     def without_overlaps(self) -> "Spans":
         """Of spans of one type that overlap, keep the one that starts first, or else the longer."""
-        spans = self.select(np.lexsort((-self.last, self.first, self.kind)))
-        shift = spans.kind * (spans.last.max(initial=0) + 1)
-        first, last = spans.first + shift, spans.last + shift
-        kept = first > np.maximum.accumulate(np.concatenate([[-1], last]))[:-1]
-        # One that only overlaps spans that were dropped is kept after all.
-        reach = -1
-        for index in np.flatnonzero(~kept).tolist():
-            reach = last[index - 1] if kept[index - 1] else reach
-            kept[index] = first[index] > reach
-        return spans.select(kept)
+        order = np.lexsort((-self.last, self.first, self.kind))
+        columns = (np.ascontiguousarray(column, np.int64) for column in (self.first, self.last, self.kind))
+        return self.select(order[: drop_overlaps(order, *columns)])
 
     def to_table(
         self,
@@ -60,22 +56,30 @@ class Spans(NamedTuple):
         first_text: int,
     ) -> pa.Table:
         """As `schema.MENTIONS`. Each mention is sliced from its text, never rebuilt from tokens."""
-        spans = self.select(np.lexsort((self.kind, self.last, self.first)))
+        spans = self.select(np.lexsort((self.kind, self.first * (len(tokens) + 1) + self.last)))
         starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
         text_index = tokens.text_of(starts)
-        shift = tokens.text_starts[text_index]
-        sentence = np.searchsorted(sentence_bounds, spans.first, side="right") - 1
+        sentence = sentence_bounds.searchsorted(spans.first, "right")
+        sentence_starts = tokens.starts[sentence_bounds[sentence - 1]]
+        sentence_ends = tokens.ends[sentence_bounds[sentence] - 1]
+        offsets = np.array([starts, ends, sentence_starts, sentence_ends]) - tokens.text_starts[text_index]
+        start_char, end_char, sentence_start, sentence_end = map(pa.array, offsets.astype(np.int32))
         columns = [
-            text_index + first_text,
-            starts - shift,
-            ends - shift,
+            pa.array((text_index + first_text).astype(np.int32)),
+            start_char,
+            end_char,
             tokens.arrow_slices(starts, ends),
-            pa.array(entity_types, pa.string()).take(spans.kind),
+            _names(tuple(entity_types)).take(pa.array(spans.kind)),
             pa.array(spans.confidence, pa.float32(), from_pandas=True),
-            concept_ids.take(spans.concepts),
-            tokens.starts[sentence_bounds[sentence]] - shift,
-            tokens.ends[sentence_bounds[sentence + 1] - 1] - shift,
+            concept_ids.take(pa.array(spans.concepts)),
+            sentence_start,
+            sentence_end,
             pa.nulls(len(starts), pa.string()),
             pa.nulls(len(starts), pa.float32()),
         ]
-        return pa.table(columns, schema=MENTIONS)
+        return pa.Table.from_arrays(columns, schema=MENTIONS)
+
+
+@cache
+def _names(entity_types: tuple[str, ...]) -> pa.Array:
+    return pa.array(entity_types, pa.string())

@@ -43,11 +43,14 @@ _lock = threading.Lock()
 
 def compiled(loop: Function) -> Function:
     """For a loop that Python calls. Its parameters are annotated as `int`, `float`, `bool` or with an `Array`."""
-    machine_code = functools.cache(lambda: _compile(loop))
+    machine_code = None
 
     @functools.wraps(loop)
     def call(*arguments: Any) -> Any:
-        return machine_code()(*arguments)
+        nonlocal machine_code
+        if machine_code is None:
+            machine_code = _compile(loop)
+        return machine_code(*arguments)
 
     return cast(Function, call)
 

@@ -26,7 +26,7 @@ def test_a_cut_off_file_is_refused(copy, name):
 
 
 def test_a_newer_format_is_refused(copy):
-    (copy / "settings.json").write_text(json.dumps({"format_version": 3}))
+    (copy / "settings.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(BionerError, match="upgrade bioner"):
         Tagger.load(copy)
 

@@ -1,0 +1,89 @@
+"""The compiled loops over mentions and repeated phrases."""
+
+from typing import Annotated
+
+import numpy as np
+
+from bioner.text.compiling import Array, Ints, compiled, subroutine
+
+Keys = Annotated[np.ndarray, Array("uint64")]
+Bytes = Annotated[np.ndarray, Array("uint8")]
+
+MOST_WORDS = 8
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@compiled
+def phrase_keys(first: Ints, last: Ints, word_index: Ints, word_types: Ints, texts: Ints, keys: Keys) -> None:
+    """For ranges of tokens in these texts. 0 where a range is too long, or begins or ends inside a word."""
+    for phrase in range(len(first)):
+        start, end = word_index[first[phrase]], word_index[last[phrase]] + 1
+        opens_word = first[phrase] == 0 or word_index[first[phrase] - 1] != start
+        closes_word = last[phrase] + 1 == len(word_index) or word_index[last[phrase] + 1] == end
+        keys[phrase] = 0
+        if opens_word and closes_word and end - start <= MOST_WORDS:
+            key = _mixed(np.uint64(0), texts[phrase])
+            for word in range(start, end):
+                key = _mixed(key, word_types[word])
+            keys[phrase] = key
+
+
+@compiled
+def find_phrases(
+    wanted: Keys,
+    slots: Keys,  # zeros; a power of two of them, more than are wanted
+    longest: Bytes,  # [word types] the most words of any wanted phrase that opens with this one
+    word_index: Ints,
+    word_types: Ints,
+    sentence_bounds: Ints,
+    sentence_texts: Ints,
+    first: Ints,
+    last: Ints,
+    keys: Keys,
+) -> int:
+    """Fills the last three with each occurrence of a wanted key inside a sentence, and returns how many there are."""
+    for key in wanted:
+        slots[_slot_of(key, slots)] = key
+    count = 0
+    for sentence in range(len(sentence_texts)):
+        end, seed = sentence_bounds[sentence + 1], _mixed(np.uint64(0), sentence_texts[sentence])
+        for start in range(sentence_bounds[sentence], end):
+            words = np.int64(longest[word_types[word_index[start]]])
+            if not words or (start and word_index[start - 1] == word_index[start]):
+                continue
+            key = seed
+            for token in range(start, end):
+                if token + 1 == len(word_index) or word_index[token + 1] != word_index[token]:
+                    key, words = _mixed(key, word_types[word_index[token]]), words - 1
+                    if slots[_slot_of(key, slots)]:
+                        first[count], last[count], keys[count] = start, token, key
+                        count += 1
+                    if not words:
+                        break
+    return count
+
+
+@compiled
+def drop_overlaps(order: Ints, first: Ints, last: Ints, kind: Ints) -> int:
+    """Moves to the front of `order` the spans that overlap no earlier one kept of their kind, and counts them."""
+    count = 0
+    for span in order:
+        if not count or kind[span] != kind[order[count - 1]] or first[span] > last[order[count - 1]]:
+            order[count] = span
+            count += 1
+    return count
+
+
+@subroutine
+def _mixed(key: np.uint64, number: int) -> np.uint64:
+    key = (key ^ np.uint64(number + 1)) * _MULTIPLIER
+    return key ^ key >> np.uint64(29)
+
+
+@subroutine
+def _slot_of(key: np.uint64, slots: Keys) -> int:
+    """The slot that holds the key, or else the empty one where it belongs."""
+    slot = np.int64(key >> np.uint64(32)) & len(slots) - 1
+    while slots[slot] and slots[slot] != key:
+        slot = slot + 1 & len(slots) - 1
+    return slot
