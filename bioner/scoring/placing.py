@@ -29,7 +29,7 @@ def place(theirs: AnnotatedDocument, ours: Document) -> Placement:
     if not theirs.has_text:
         spans = spans if all(_is_at_its_offsets(mention, text) for mention in mentions) else _by_strings(mentions, text)
     elif not is_same_text:
-        aligner = Aligner(theirs.document.text, text)
+        aligner = Aligner(theirs.document.text, text, ours.passage_starts)
         spans = [aligner.place(mention.start_char, mention.end_char) for mention in mentions]
         stretches = aligner.shared_stretches()
     placed, unplaced = [], []

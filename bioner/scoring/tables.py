@@ -107,6 +107,8 @@ def _counts(row: MentionScores | ConceptScores) -> list[str]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    # Types come from users' files, and must not send the terminal commands.
+    rows = [["".join(own if own.isprintable() else "\ufffd" for own in label), *cells] for label, *cells in rows]
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     return "\n".join(
         "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
+from bioner.text.compared_words import Pair, Words, comparable
 from bioner.text.spelling import plain_spelling
-from bioner.text.word_matching import Pair, Words, comparable, pair_words
+from bioner.text.word_matching import pair_words
 
 _ASCII_LETTER = re.compile("[A-Za-z]")
 _SIGNS = re.compile(r"[^\w\s]*")
@@ -15,11 +17,13 @@ _MOST_STRAY_WORDS = 3
 
 
 class Aligner:
-    def __init__(self, source: str, target: str) -> None:
+    def __init__(self, source: str, target: str, passage_starts: Sequence[int] = ()) -> None:
+        """`passage_starts` are those of the target."""
         self._source, self._target = source, target
         self._theirs, self._ours = Words(source), Words(target)
+        pairs = pair_words(self._theirs, self._ours, passage_starts)
         # By the index of a word of the source.
-        self._pairs = {index: pair for pair in pair_words(self._theirs, self._ours) for index in pair.source}
+        self._pairs = {index: pair for pair in pairs for index in pair.source}
 
     def place(self, start: int, end: int) -> tuple[int, int] | None:
         """The span in the target with the same words in the same surroundings."""

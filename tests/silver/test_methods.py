@@ -1,9 +1,11 @@
+import json
 import random
+from dataclasses import replace
 
 import pytest
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Annotation
+from bioner.scoring.annotation import Annotation
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
@@ -60,9 +62,58 @@ def test_an_annotator_that_did_not_look_abstains(method):
     assert merged(harmoniser, says("failure"), says(), says()) == []
 
 
-def test_concept_ids_are_voted():
-    annotations = [says("failure", concept_ids=ids) for ids in [("D:2",), ("D:1", "D:2"), ()]]
-    assert merged(Harmoniser("exact"), *annotations)[0].concept_ids == ("D:2",)
+@pytest.mark.parametrize("method", METHODS)
+def test_an_annotator_abstains_on_a_stretch_that_it_never_saw(method):
+    harmoniser = Harmoniser(method, reliability=Reliability({}), frequencies=FREQUENCIES)
+    only_the_start = replace(says(), stretches=[(0, TEXT.index(" of"))])
+    found = merged(harmoniser, says("failure", "IL4"), only_the_start, only_the_start)
+    assert [(mention.mention, mention.voters) for mention in found] == [("IL4", ("A",))]
+
+
+@pytest.mark.parametrize("method", ["exact", "nested", "centroid"])
+def test_two_votes_need_two_voters(method):
+    annotations = {
+        "A": says("failure", "IL4", types=("disease", "gene", "species")),
+        "B": replace(says("failure", types=("disease", "gene")), stretches=[(0, 23)], stretches_by_type={"gene": None}),
+    }
+    silver = Harmoniser(method, votes=2).merge(TEXT, annotations)
+    assert [mention.mention for mention in silver.mentions] == ["failure"]
+    assert {name: silver.stretches_for(name) for name in silver.entity_types} == {"disease": [(0, 23)], "gene": None}
+    assert not Harmoniser(method, votes=2).merge(TEXT, {"A": annotations["A"]}).entity_types
+
+
+def test_a_lone_voter_keeps_its_own_confidence():
+    doubtful = Annotation(["disease"], [says("failure").mentions[0]._replace(confidence=0.6)])
+    assert [mention.confidence for mention in merged(Harmoniser("exact"), doubtful)] == [0.6]
+
+
+@pytest.mark.parametrize(
+    ("votes", "expected"),
+    [
+        ([("D:2",), ("D:1",), ("D:2",)], ("D:2",)),
+        ([("D:2",), ("D:1", "D:2"), ()], ("D:2",)),
+        ([("D:1", "D:2"), ("D:2", "D:1"), ("D:2",)], ("D:1", "D:2")),
+    ],
+)
+def test_concept_ids_are_voted_and_runners_up_dropped(votes, expected):
+    assert merged(Harmoniser("exact"), *(says("failure", concept_ids=ids) for ids in votes))[0].concept_ids == expected
+
+
+def test_the_sentence_and_the_concept_come_from_supporters_that_have_them():
+    plain = says("failure", concept_ids=("D:1",))
+    full = plain.mentions[0]._replace(sentence_start=0, sentence_end=26, concept_name="Failure", concept_confidence=0.7)
+    rival = full._replace(concept_ids=("D:2",), concept_name="Other", concept_confidence=0.99)
+    found = merged(Harmoniser("exact"), plain, *(Annotation(["disease"], [own]) for own in (rival, full)))
+    assert found == [full._replace(confidence=1.0, voters=("A", "B", "C"))]
+
+
+def test_statistics_of_release_0_2_0_load():
+    written = """{"method": "%s", "votes": null, "boundary_votes": null, "reliability": %s, "frequencies": %s}"""
+    learned = written % ("learned", '{"weights": {"disease": {"A": 1.5, "B": 0.5}}}', "null")
+    found = merged(Harmoniser.from_json(json.loads(learned)), says("failure"), says("IL4"))
+    assert [(mention.mention, mention.confidence) for mention in found] == [("failure", pytest.approx(0.7125))]
+    cos98 = written % ("cos98", "null", '{"documents": 10, "counts": {"the": 10}}')
+    assert merged(Harmoniser.from_json(json.loads(cos98)), says("the acute"), says("acute"))[0].mention == "acute"
 
 
 def simulated(seed, documents=150):
@@ -101,6 +152,18 @@ def test_learning_beats_a_majority_and_the_best_annotator():
         errors(lambda annotations: Harmoniser("exact").merge("x " * 20, annotations)),
     )
     assert errors(lambda annotations: learned.merge("x " * 20, annotations)) < best < majority
+
+
+def test_a_voter_that_can_never_add_a_span_is_named():
+    def notices(*names):
+        corpus = [(truth, {name: own[name] for name in names}) for truth, own in simulated(0)]
+        harmoniser = Harmoniser("learned", reliability=fitted(corpus))
+        voters = {found.voters for _, own in corpus for found in harmoniser.merge("x " * 20, own).mentions}
+        return harmoniser.notices(), ("weak",) in voters
+
+    (notice,), wins_alone = notices("strong", "weak")
+    assert ("only weak found" in notice, "--corrections" in notice, wins_alone) == (True, True, False)
+    assert notices("weak", "weaker") == ([], True)
 
 
 @pytest.mark.parametrize("method", METHODS)

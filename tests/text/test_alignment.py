@@ -20,6 +20,19 @@ def placed(source, target, mention, occurrence=0):
         ("Serum HCO3- fell in a cafe.", "cafe", "Serum HCO3- fell in a [cafe\u0301]."),
         ("The Ca(2+) channel opens slowly.", "Ca(2+)", "The [Ca2+] channel opens slowly."),
         ("In Sjogren syndrome the eyes dry.", "Sjogren syndrome", "In [Sjo\u0308gren syndrome] the eyes dry."),
+        (
+            "Feeding b-carotene lowered TNF-a levels.",
+            "b-carotene",
+            "Feeding [β\u2011carotene] lowered TNF\u2011α levels.",
+        ),
+        ("Feeding b-carotene lowered TNF-a levels.", "TNF-a", "Feeding β\u2011carotene lowered [TNF\u2011α] levels."),
+        ("We gave 5 uM of it, then 9 microg.", "uM", "We gave 5 [µM] of it, then 9 µg."),
+        ("We gave 5 uM of it, then 9 microg.", "microg", "We gave 5 µM of it, then 9 [µg]."),
+        ("Then NF - kappa B was lost in mice.", "NF - kappa B", "Then [NF-κB] was lost in mice."),
+        ("Then NF - kappa B was lost in mice.", "kappa", "Then NF-[κ]B was lost in mice."),
+        ("Levels of TNF-? rose in all of them.", "TNF-?", "Levels of [TNF-α] rose in all of them."),
+        ("An antiTNF drug was given at 37 degrees C.", "TNF", "An anti[TNF] drug was given at 37°C."),
+        ("A new trial. PATIENTS: Patients took it daily.", "Patients", "A new trial. [Patients] took it daily."),
     ],
 )
 def test_spans_follow_their_text(source, mention, expected):
@@ -49,3 +62,8 @@ def test_no_word_lands_on_another(seed):
             found[index] = span[0]
     assert found.items() <= homes.items()
     assert len(found) >= 0.95 * len(kept)
+
+
+def test_a_word_that_the_source_lacks_breaks_a_span():
+    source = "In all of them acute failure was seen on the first day."
+    assert placed(source, source.replace("acute", "acute renal"), "acute failure") is None
