@@ -30,7 +30,7 @@ from bioner.text.tokens import Tokens
 
 NAMES_FILE = "memory.json"
 # Stands for the neighbours that a token at the edge of its sentence lacks.
-EDGE: TokenType = ("\n", 0, 1, True)
+EDGE: TokenType = (" ", 0, 1, True)
 
 # These were chosen on the dev parts of BioRED and BC5CDR.
 SIMILAR_TYPES = 48

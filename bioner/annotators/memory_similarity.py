@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bioner.model.token_types import TokenType
+from bioner.model.token_types import TokenType, type_features
 from bioner.model.vocabulary import Vocabulary
 from bioner.text.hashing import stable_hash
 from bioner.text.spelling import plain_spelling
@@ -34,8 +34,7 @@ def describe(types: Sequence[TokenType], vocabulary: Vocabulary, vectors: np.nda
 
     `vectors` [1 + words, dimensions] goes with the vocabulary, and has its weightiest dimensions first.
     """
-    rows = [vocabulary.row(word) or vocabulary.row(word[start:end]) for word, start, end, _ in types]
-    meaning = vectors[rows].astype(np.float32)
+    meaning = vectors[type_features(types, vocabulary).vector_rows].astype(np.float32)
     features = [_spelling_features(token_type) for token_type in types]
     owners = np.repeat(np.arange(len(types)), list(map(len, features)))
     hashes = np.array([stable_hash(name) for name in itertools.chain(*features)], np.int64)
