@@ -27,5 +27,6 @@ def is_look_alike(label: Mention, text: str) -> bool:
     if label.entity_type == "variant":
         if _SITE.fullmatch(label.mention):
             return bool(_MODIFICATION.search(before + after))
-        return label.mention.isalnum() and not _ONE_WORD_VARIANT.fullmatch(label.mention)
+        is_phosphorylated = label.mention.startswith("p-")
+        return is_phosphorylated or (label.mention.isalnum() and not _ONE_WORD_VARIANT.fullmatch(label.mention))
     return False

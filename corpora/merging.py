@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from bioner.schema import AnnotatedDocument, Mention
 from bioner.text.abbreviations import find_abbreviations
+from bioner.text.spelling import plain_spelling
 from corpora.name_evidence import NameEvidence, Verdict, lies_in, overlapping, same_span
 
 SURE, DOUBTFUL = 1.0, 0.0
@@ -20,6 +21,8 @@ _TEACHER_IS_SURE_ALONE = 0.8
 # Against PubTator 3's word, the teacher is only heard above this.
 _TEACHER_INSISTS = 0.9
 _HUMAN = "NCBITaxon:9606"
+_DOCUMENTS_OF_A_STEM = 20
+_NUMBERED = re.compile(r"\b([^\W\d_]{2,8})(?:1[-–])?\d{1,3}\b")
 _DEFINITIONS_OF_A_TERM = 3
 _DEFINITIONS_THAT_OUTWEIGH_GOLD = 40
 
@@ -85,8 +88,17 @@ def with_hints(labels: list[Mention], hints: Iterable[Mention]) -> list[Mention]
 
 def with_names(labels: list[Mention], sources: Sources, evidence: NameEvidence) -> list[Mention]:
     """A vouched name fills a gap, settles a doubt, or joins pieces of another type, as in "influenza A virus"."""
-    places = Counter((name.start_char, name.end_char) for name in sources.names)
-    for name in sorted(sources.names, key=lambda name: -len(name.mention)):
+    diseases = {(name.start_char, name.end_char) for name in sources.names if name.entity_type == "disease"}
+    # The taxonomy lists "monkeypox" and "measles" as names of their viruses.
+    names = [
+        name
+        for name in sources.names
+        if not (
+            name.entity_type == "species" and name.mention.isalpha() and (name.start_char, name.end_char) in diseases
+        )
+    ]
+    places = Counter((name.start_char, name.end_char) for name in names)
+    for name in sorted(names, key=lambda name: -len(name.mention)):
         if name.entity_type == "other":
             continue
         sure = [label for label in overlapping(name, labels) if label.confidence]
@@ -106,14 +118,28 @@ def with_names(labels: list[Mention], sources: Sources, evidence: NameEvidence) 
     return labels
 
 
-def with_numbered_forms(labels: list[Mention], text: str) -> list[Mention]:
-    """Where "Aβ" is a gene product, so are its numbered forms, such as "Aβ42"."""
-    genes = {label.mention for label in labels if label.entity_type == "gene" and label.confidence}
-    stems = [gene for gene in genes if gene.isalpha() and not gene.islower() and len(gene) > 1]
-    for match in re.finditer(rf"\b(?:{'|'.join(stems)})(?:1[-–])?\d{{1,2}}\b", text) if stems else ():
-        found = Mention(*match.span(), match[0], "gene", SURE)
-        if all(lies_in(label, found) for label in overlapping(found, labels)):
-            labels = [label for label in labels if not lies_in(label, found)] + [found]
+def gene_stems(documents: Iterable[Sequence[Mention]]) -> set[str]:
+    """The short gene names of letters alone that many documents have."""
+    counts = Counter(
+        stem
+        for labels in documents
+        for stem in {
+            plain_spelling(label.mention) for label in labels if label.entity_type == "gene" and label.confidence
+        }
+    )
+    # A longer word before a number is more likely to carry a citation, as in "insulin12".
+    is_symbol = re.compile(r"[a-z]{3}|(?=.*[A-Z])(?![A-Z][a-z]{5})[A-Za-z]{3,8}").fullmatch
+    return {stem for stem, count in counts.items() if count >= _DOCUMENTS_OF_A_STEM and is_symbol(stem)}
+
+
+def with_numbered_forms(labels: list[Mention], text: str, stems: set[str]) -> list[Mention]:
+    """As "Aβ" is a gene product, so are its numbered forms, such as "Aβ42" and "Aβ1-40"."""
+    for match in _NUMBERED.finditer(text):
+        if plain_spelling(match[1]) in stems:
+            found = Mention(*match.span(), match[0], "gene", SURE)
+            sure = [label for label in overlapping(found, labels) if label.confidence]
+            if all(label.entity_type == "gene" and lies_in(label, found) for label in sure):
+                labels = [label for label in labels if not overlapping(found, [label])] + [found]
     return labels
 
 

@@ -32,7 +32,9 @@ def key_of(mention: Mention) -> tuple[str, str]:
 
 
 def has_telling_shape(name: Mention) -> bool:
-    return bool(_TELLING[name.entity_type].fullmatch(name.mention))
+    is_in_mesh = any(concept_id.startswith("MESH:") for concept_id in name.concept_ids)
+    is_long_disease = name.entity_type == "disease" and is_in_mesh and len(name.mention) > 7
+    return is_long_disease or bool(_TELLING[name.entity_type].fullmatch(name.mention))
 
 
 def overlapping(mention: Mention, others: Iterable[Mention]) -> list[Mention]:
@@ -99,6 +101,12 @@ class NameEvidence:
         )
         if taught >= _USUALLY and is_telling:
             return Verdict.MENTION
+        # MONDO also has words such as "low grade", and MeSH classes such as "rare diseases". Being common, and yet
+        # seldom taken by the teacher, gives them away. Drugs that it has never met are just as common, and are wanted.
+        is_common = self.teacher.share(name, _ENOUGH_TO_OVERRULE) is not None
+        is_shunned = name.entity_type == "disease" and is_common and taught <= 2 * _HARDLY_EVER
+        if is_shunned and " " in name.mention and not is_heading:
+            return Verdict.DOUBTFUL
         if not is_ambiguous and (is_heading or (is_telling and (name.entity_type != "gene" or taught > _HARDLY_EVER))):
             return Verdict.MENTION
         return Verdict.DOUBTFUL if is_telling or is_heading or taught > _HARDLY_EVER else Verdict.NO_MENTION

@@ -19,13 +19,16 @@ from bioner.annotators.neural import PackedNeural
 from bioner.annotators.tagger import Tagger
 from bioner.formats.annotated import jsonl
 from bioner.formats.corpora import load_corpus
+from bioner.formats.id_lists import read_ids
 from bioner.model.crf import TAGS
 from bioner.model.neural_model import NeuralModel
-from bioner.schema import ENTITY_TYPES, AnnotatedDocument, Mention
+from bioner.schema import ENTITY_TYPES, AnnotatedDocument, Mention, mentions_within
+from bioner.text.sentences import sentence_spans
 from corpora import field, merging
+from corpora.edits import passage
 from corpora.look_alikes import is_look_alike
 from corpora.merging import Sources
-from corpora.name_evidence import NameEvidence, overlapping
+from corpora.name_evidence import NameEvidence, key_of, overlapping
 
 NAME_TYPES = ("chemical", "disease", "gene", "species", "cell_line", "other")
 # The training parts whose guidelines the default heads follow, with the types that each marks.
@@ -41,6 +44,9 @@ PUBTATOR_CENTRAL = ("ptc-chemdisgene", "ptc-autism-no-titles")
 # Added to the score of the tags that open a mention, to make the teacher tell what it nearly found.
 _PUSH = torch.tensor([[0.8 if tag in "BS" else 0.0] for tag in TAGS])
 _CHEMDNER_IS_SURE = 0.85
+_SENTENCES_OF_A_CORRECTION = 100
+# It labels the older abstracts in every round: it follows the gold corpora's guidelines, and has not learnt PubTator's.
+_FIRST_TEACHER = Path("build/models/adapted")
 
 
 class Teacher:
@@ -100,7 +106,9 @@ def write_silver(
                 shares.add(own_names, annotated.mentions, entity_types)
     labelled: dict[str, list[tuple[Sources, list[Mention]]]] = {}
     for kind in (kind for kind in texts if kind not in GOLD):
-        found = teacher.sources(texts[kind], names[kind], kind == "full-texts")
+        found = (Teacher(_FIRST_TEACHER) if kind == "older" else teacher).sources(
+            texts[kind], names[kind], kind == "full-texts"
+        )
         labelled[kind] = [(sources, _first_labels(kind, sources)) for sources in found]
         for sources in found:
             evidence.teacher.add(sources.names, sources.teacher, ENTITY_TYPES)
@@ -109,19 +117,49 @@ def write_silver(
         [annotated for kind, entity_types in GOLD.items() if "disease" in entity_types for annotated in texts[kind]],
     )
 
+    stems = merging.gene_stems(labels for own in labelled.values() for _, labels in own)
+
     out.mkdir(parents=True, exist_ok=True)
+    corrections, test_ids = Corrections(), read_ids(Path("build/corpora/test-ids.txt"))
     for kind, own in labelled.items():
         documents = []
-        for sources, labels in own:
+        for sources, first_labels in own:
             document = sources.annotated.document
-            labels = merging.with_names(labels, sources, evidence)
-            labels = merging.with_whole_terms(merging.with_numbered_forms(labels, document.text), document.text, terms)
+            labels = merging.with_names(list(first_labels), sources, evidence)
+            labels = merging.with_whole_terms(labels, document.text, terms)
             if kind not in PUBTATOR_3:
                 labels = merging.with_hints(labels, sources.hints)
             labels = [label for label in labels if not is_look_alike(label, document.text)]
-            documents.append(AnnotatedDocument(document, _sure_last(labels)))
-        with (out / f"{kind}.jsonl").open("wb") as file:
-            jsonl.write(documents, file, Counter())
+            labels = _sure_last(merging.with_numbered_forms(labels, document.text, stems))
+            documents.append(AnnotatedDocument(document, labels))
+            if document.doc_id not in test_ids:
+                corrections.add(documents[-1], first_labels)
+        _write(documents, out / f"{kind}.jsonl")
+    _write(corrections.sentences, out / "corrected.jsonl")
+
+
+class Corrections:
+    """The sentences in which the teacher was overruled. They are few, so training draws them more often."""
+
+    def __init__(self) -> None:
+        self.sentences: list[AnnotatedDocument] = []
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def add(self, annotated: AnnotatedDocument, before: list[Mention]) -> None:
+        changed = {label for label in set(before) ^ set(annotated.mentions) if label.confidence}
+        wanted = [label for label in sorted(changed) if self._counts[key_of(label)] < _SENTENCES_OF_A_CORRECTION]
+        self._counts.update(map(key_of, wanted))
+        document = annotated.document
+        for start, end in sentence_spans(document.text, document.passage_starts) if wanted else ():
+            if mentions_within(wanted, start, end):
+                sentence = passage(document.text[start:end], mentions_within(annotated.mentions, start, end))
+                sentence.document.doc_id = f"{document.doc_id}-{start}"
+                self.sentences.append(sentence)
+
+
+def _write(documents: Sequence[AnnotatedDocument], path: Path) -> None:
+    with path.open("wb") as file:
+        jsonl.write(documents, file, Counter())
 
 
 def _first_labels(kind: str, sources: Sources) -> list[Mention]:
