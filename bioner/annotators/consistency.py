@@ -1,10 +1,11 @@
 """Rules that make a document's mentions agree with one another."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from bioner.annotators.repeats import Repeats, matching_pairs
+from bioner.annotators.repeats import Repeats, first_of_each, places_among
 from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
 
@@ -20,70 +21,75 @@ def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
     A mention never beats a longer one that holds it, so a disease's name may still have a gene inside.
     Types that users add are left alone, as a drug may well be a chemical too.
     """
-    takes_part = np.isin(entity_types, ENTITY_TYPES)[spans.kind]
-    contested = spans.select(takes_part)
-    one, other = _overlapping_pairs(contested)
-    is_variant, is_gene = (np.equal(entity_types, name)[contested.kind] for name in ("variant", "gene"))
-    covers = (contested.first[one] <= contested.first[other]) & (contested.last[other] <= contested.last[one])
-    lies_inside = (
-        (contested.first[other] <= contested.first[one]) & (contested.last[one] <= contested.last[other]) & ~covers
-    )
-    lost = np.zeros(len(contested.first), bool)
-    lost[other[covers & is_variant[one] & is_gene[other]]] = True
+    is_built_in, is_variant, is_gene = _roles(tuple(entity_types))
+    one, other = _overlapping_pairs(spans, is_built_in[spans.kind].nonzero()[0])
+    if not len(one):
+        return spans
+    ones, others = spans.select(one), spans.select(other)
+    covers = (ones.first <= others.first) & (others.last <= ones.last)
+    lies_inside = (others.first <= ones.first) & (ones.last <= others.last) & ~covers
+    lost = np.zeros(len(spans.first), bool)
+    lost[other[covers & is_variant[ones.kind] & is_gene[others.kind]]] = True
 
-    order = np.lexsort((-contested.kind, contested.last - contested.first, np.nan_to_num(contested.confidence)))
-    strength = np.argsort(order)
-    beats = (strength[one] > strength[other]) & ~lost[one] & ~lies_inside
-    lost[other[beats]] = True
-    return Spans.joined([contested.select(~lost), spans.select(~takes_part)])
+    strength = np.empty(len(lost), np.int64)
+    order = np.lexsort((one, -ones.kind, ones.last - ones.first, np.fmax(ones.confidence, 0)))
+    strength[one[order]] = np.arange(len(one))
+    lost[other[(strength[one] > strength[other]) & ~lost[one] & ~lies_inside]] = True
+    return spans.select(~lost)
 
 
 def spread_names(spans: Spans, repeats: Repeats, entity_types: Sequence[str]) -> Spans:
     """Tag a name that the model is sure of wherever else its document has it, outside other mentions."""
-    built_in = np.isin(entity_types, ENTITY_TYPES)
-    groups = [built_in, *np.eye(len(built_in), dtype=bool)[~built_in]]
-    return Spans.joined([spans, *(_spread(spans.select(group[spans.kind]), repeats) for group in groups)])
+    is_built_in = _roles(tuple(entity_types))[0]
+    groups = [is_built_in[spans.kind], *(spans.kind == kind for kind in (~is_built_in).nonzero()[0])]
+    added = (_spread(spans.select(group), repeats) for group in groups)
+    return Spans.joined([spans, *filter(None, added)])
 
 
-def _spread(spans: Spans, repeats: Repeats) -> Spans:
+def _spread(spans: Spans, repeats: Repeats) -> Spans | None:
     """The mentions to add. Each has the mean confidence of its name's mentions and one untagged place."""
     keys = repeats.keys(spans.first, spans.last)
-    sure = np.flatnonzero((spans.confidence >= SURE) & (keys != 0))
+    sure = (spans.confidence >= SURE).nonzero()[0]
     # The surest mention of each name says which type it has.
-    sure = sure[np.argsort(-spans.confidence[sure], kind="stable")]
-    names, surest = np.unique(keys[sure], return_index=True)
-    if not len(names):
-        return spans.select(sure)
-    models = spans.select(sure[surest])
-    first, last, found = repeats.find(models.first, models.last)
-    is_free = ~_touches(first, last, spans)
-    first, last, name = first[is_free], last[is_free], np.searchsorted(names, found[is_free])
+    sure = sure[(-spans.confidence[sure]).argsort(kind="stable")]
+    surest = np.sort(sure[first_of_each(keys[sure])])
+    first, last, found = repeats.find(spans.first[surest], spans.last[surest], outside=spans)
+    if not len(found):
+        return None
+    models, names = spans.select(surest), keys[surest]
+    name, tagged_name = places_among(found, names), places_among(keys, names)
 
-    tagged_name, tagged = matching_pairs(names, keys)
+    tagged = (tagged_name >= 0).nonzero()[0]
+    tagged_name = tagged_name[tagged]
     votes = spans.confidence[tagged] * (spans.kind[tagged] == models.kind[tagged_name])
     total, count = (np.bincount(tagged_name, weights, len(names)) for weights in (votes, None))
     support = total / (count + np.bincount(name, minlength=len(names)))
     confidence = (total / (count + 1)).astype(np.float32)
     added = models.select(name)._replace(first=first, last=last, confidence=confidence[name])
     added = added.select(support[name] >= SUPPORT_TO_SPREAD)
-    # Where two names overlap, the longer wins.
-    one, other = _overlapping_pairs(added)
-    strength = np.argsort(np.lexsort((-added.first, added.last - added.first)))
-    return added.select(~np.isin(np.arange(len(strength)), other[strength[one] > strength[other]]))
+    # Where two names overlap, the longer wins, or else the earlier.
+    one, other = _overlapping_pairs(added, np.arange(len(added.first)))
+    longer_by = (added.last - added.first)[one] - (added.last - added.first)[other]
+    kept = np.ones(len(added.first), bool)
+    kept[other[(longer_by > 0) | ((longer_by == 0) & (added.first[one] < added.first[other]))]] = False
+    return added.select(kept)
 
 
-def _touches(first: np.ndarray, last: np.ndarray, spans: Spans) -> np.ndarray:
-    """Whether each range of tokens overlaps any of the spans."""
-    order = np.argsort(spans.first)
-    reach = np.concatenate([[-1], np.maximum.accumulate(spans.last[order])])
-    return reach[np.searchsorted(spans.first[order], last, side="right")] >= first
+@cache
+def _roles(entity_types: tuple[str, ...]) -> tuple[np.ndarray, ...]:
+    """For each type, whether it is built in, is variant, and is gene."""
+    return tuple(np.isin(entity_types, names) for names in (ENTITY_TYPES, ["variant"], ["gene"]))
 
 
-def _overlapping_pairs(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
-    """Every two spans that share a token, both ways round."""
-    order = np.argsort(spans.first, kind="stable")
-    place = np.arange(len(order))
-    later = np.searchsorted(spans.first[order], spans.last[order], side="right") - place - 1
-    one = np.repeat(place, later)
-    other = one + 1 + np.arange(len(one)) - np.repeat(np.cumsum(later) - later, later)
+def _overlapping_pairs(spans: Spans, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every two of these spans that share a token, both ways round."""
+    order = among[spans.first[among].argsort(kind="stable")]
+    first, last = spans.first[order], spans.last[order]
+    # Few spans reach the next one.
+    place = (first[1:] <= last[:-1]).nonzero()[0]
+    if not len(place):
+        return place, place
+    later = first.searchsorted(last[place], "right") - place - 1
+    one = place.repeat(later)
+    other = one + 1 + np.arange(len(one)) - (later.cumsum() - later).repeat(later)
     return order[np.concatenate([one, other])], order[np.concatenate([other, one])]

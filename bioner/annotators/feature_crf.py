@@ -10,16 +10,16 @@ import torch
 from safetensors import SafetensorError
 
 from bioner.annotators.chunks import TokenAnnotator
+from bioner.annotators.decoding import TagDecoder
 from bioner.annotators.features import feature_columns
 from bioner.annotators.rules import apply_rules
 from bioner.annotators.spans import Spans
 from bioner.fingerprints import fingerprint_of
-from bioner.model.crf import CRF, TAGS
+from bioner.model.crf import TAGS
 from bioner.model.devices import find_device
 from bioner.model.folder import FEATURE_CRF, WEIGHTS_FILE, damaged, read_settings, write_settings
 from bioner.model.settings import Head, heads_for
 from bioner.model.vocabulary import Vocabulary
-from bioner.model.windows import batches_by_length, windows_of
 from bioner.text.tokens import Tokens
 
 NAMES_FILE = "features.json"
@@ -94,8 +94,7 @@ class FeatureAnnotator(TokenAnnotator):
         self._weights = np.zeros((len(self._rows) + 1, len(rows), len(TAGS)), np.float32)  # row 0: unknown features
         for head, (own_rows, weights) in enumerate(zip(rows, packed.weights, strict=True)):
             self._weights[own_rows, head] = weights
-        self._crf = CRF(len(rows)).requires_grad_(False)
-        self._crf.transitions.copy_(torch.from_numpy(packed.transitions))
+        self._decoder = TagDecoder(packed.transitions)
 
     def threads(self) -> int:
         return torch.get_num_threads()
@@ -106,10 +105,5 @@ class FeatureAnnotator(TokenAnnotator):
             rows = np.array([self._rows.get(name, 0) for own in names for name in own])
             scores += np.add.reduceat(self._weights[rows], np.cumsum([0, *map(len, names[:-1])]))[of_token]
 
-        windows, found = windows_of(sentence_bounds), []
-        for batch in map(windows.select, batches_by_length(windows.lengths, most_tokens=16_384, most_windows=1024)):
-            emissions = np.pad(scores[batch.token_grid()], [(0, 1), (0, 0), (0, 0), (0, 0)]).transpose(0, 2, 3, 1)
-            places, confidence = self._crf(torch.from_numpy(emissions.copy()), torch.from_numpy(batch.lengths))
-            found.append(Spans.in_cores(batch, places.numpy(), confidence.numpy()))
-        spans = Spans.joined(found).without_overlaps()
+        spans = self._decoder.spans(scores, sentence_bounds)
         return apply_rules(self._rules, spans, tokens, sentence_bounds, self.entity_types)

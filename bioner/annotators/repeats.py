@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bioner.annotators.span_loops import MOST_WORDS, find_phrases, phrase_keys
+from bioner.annotators.span_loops import MOST_WORDS, find_keys, find_phrases, phrase_keys
+from bioner.annotators.spans import Spans
 from bioner.text.tokens import Tokens
 
 
@@ -20,17 +21,33 @@ class Repeats:
         phrase_keys(np.ascontiguousarray(first), np.ascontiguousarray(last), *self._words, texts, keys)
         return keys
 
-    def find(self, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each occurrence of these phrases inside a sentence: its first and last token, and its key."""
+    def find(
+        self, first: np.ndarray, last: np.ndarray, outside: Spans | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each occurrence of these phrases in a sentence and `outside` some spans: first token, last token, key."""
         word_index, word_types = self._words
         words = np.minimum(word_index[last] - word_index[first] + 1, MOST_WORDS).astype(np.uint8)
         longest = np.zeros(len(word_types), np.uint8)
         np.maximum.at(longest, word_types[word_index[first]], words)
         room = len(word_types) * int(words.max(initial=0))
         found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint64)
-        slots = np.zeros(1 << (4 * len(first)).bit_length(), np.uint64)
-        count = find_phrases(self.keys(first, last), slots, longest, *self._words, *self._sentences, *found)
+        reach = np.empty(0, np.int32) if outside is None else outside.reach(len(word_index))
+        count = find_phrases(
+            self.keys(first, last), _slots_for(first), longest, reach, *self._words, *self._sentences, *found
+        )
         return found[0][:count], found[1][:count], found[2][:count]
+
+
+def places_among(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each key of a phrase, its first place in `known`, or -1. Key 0 stands for no phrase, and is never found."""
+    slots, places = _slots_for(known), np.empty(len(keys), np.int64)
+    find_keys(keys, known, slots, np.empty(len(slots), np.int64), places)
+    return places
+
+
+def first_of_each(keys: np.ndarray) -> np.ndarray:
+    """Where each distinct phrase first stands."""
+    return (places_among(keys, keys) == np.arange(len(keys))).nonzero()[0]
 
 
 def matching_pairs(keys: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,3 +58,7 @@ def matching_pairs(keys: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np
     counts = high - in_order.searchsorted(keys)
     left = np.arange(len(keys)).repeat(counts)
     return left, order[np.arange(len(left)) - (counts.cumsum() - high)[left]]
+
+
+def _slots_for(keys: np.ndarray) -> np.ndarray:
+    return np.zeros(1 << (4 * len(keys)).bit_length(), np.uint64)

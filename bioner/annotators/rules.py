@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bioner.annotators.consistency import spread_names, without_rivals
-from bioner.annotators.repeats import Repeats, matching_pairs
+from bioner.annotators.repeats import Repeats, first_of_each, matching_pairs, places_among
+from bioner.annotators.span_loops import sum_brackets
 from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
 from bioner.text.abbreviations import definitions_in
@@ -15,6 +16,11 @@ from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
 SUPPORT_WITHOUT_LONG_FORM = 0.8
+
+_DIGIT, _INITIAL, _THREE = 1, 2, np.arange(3)[:, None]
+_LABEL_SIGNS = np.array(
+    [_DIGIT * sign.isdigit() + _INITIAL * (sign in LABEL_INITIALS) for sign in map(chr, range(128))]
+)
 
 
 def apply_rules(
@@ -48,29 +54,30 @@ def apply_rules(
 def outside_figure_labels(spans: Spans, tokens: Tokens) -> Spans:
     """In "Figure S2" there is no cell line, and in "Table S1A" no variant."""
     starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
-    # A label opens with a digit, or has one among its first three characters. Few mentions do both that and open so.
-    opening = tokens.codes[np.minimum(starts[:, None] + np.arange(3), ends[:, None] - 1)]
-    is_digit = (opening >= ord("0")) & (opening <= ord("9"))
-    may_be = is_digit[:, 0] | (np.isin(opening[:, 0], list(map(ord, LABEL_INITIALS))) & is_digit.any(axis=1))
+    # Few mentions open as a label does, with a digit, or with one of its letters and a digit soon after.
+    opening = _LABEL_SIGNS.take(tokens.codes[np.minimum(starts + _THREE, ends - 1)], mode="clip")
+    may_be = (opening[0] == _DIGIT) | ((opening[0] == _INITIAL) & ((opening[1] == _DIGIT) | (opening[2] == _DIGIT)))
     kept = np.ones(len(starts), bool)
-    for index in np.flatnonzero(may_be).tolist():
+    for index in may_be.nonzero()[0].tolist():
         kept[index] = not is_figure_label(tokens.text, int(starts[index]), int(ends[index]))
     return spans.select(kept)
 
 
 def outside_citations(spans: Spans, tokens: Tokens) -> Spans:
     """In "Pain et al." and "www.mouse.org" there is no disease and no species."""
-    starts, ends = np.array(sorted([(-1, -1), *find_citations(tokens.text)])).T
+    citations = sorted(find_citations(tokens.text))
+    if not citations:
+        return spans
+    starts, ends = np.array([(-1, -1), *citations]).T
     latest = np.searchsorted(starts, tokens.starts[spans.first], side="right") - 1
     return spans.select(tokens.ends[spans.last] > np.maximum.accumulate(ends)[latest])
 
 
 def balanced_brackets(spans: Spans, tokens: Tokens) -> Spans:
     """A mention that opens a bracket and does not close it, or the reverse, is cut wrongly, and goes."""
-    signs = tokens.codes[tokens.starts]
-    steps = ((signs == ord("(")) | (signs == ord("["))).astype(np.int32) - ((signs == ord(")")) | (signs == ord("]")))
-    depth = np.concatenate([[0], np.cumsum(steps)])
-    return spans.select(depth[spans.last + 1] == depth[spans.first])
+    depths = np.empty(len(spans.first), np.int64)
+    sum_brackets(tokens.codes, tokens.starts, *map(np.ascontiguousarray, (spans.first, spans.last)), depths)
+    return spans.select(depths == 0)
 
 
 def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: bool = False) -> Spans:
@@ -79,49 +86,39 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: boo
     If no mention reaches the long form's end, the short form loses its type, unless the tagger is sure of it.
     If `exclusive`, a mention of part of a short form goes too, as does the gene "MPP" in the chemical "MPP+".
     """
-    short_first, short_last, long_first, long_last = _definitions(tokens)
+    definitions = definitions_in(tokens)
+    if not len(definitions):
+        return spans.without_overlaps()
+    short_first, long_first = (tokens.ends.searchsorted(starts, "right") for starts in definitions.T[1::2])
+    short_last, long_last = (tokens.starts.searchsorted(ends) - 1 for ends in definitions.T[2::2])
     short_keys = repeats.keys(short_first, short_last)
     # Where a document defines a short form twice, the first definition holds.
-    _, earliest = np.unique(short_keys, return_index=True)
-    defined = earliest[short_keys[earliest] != 0]
+    defined = first_of_each(short_keys)
     short_keys, long_first, long_last = short_keys[defined], long_first[defined], long_last[defined]
     first, last, keys = repeats.find(short_first[defined], short_last[defined])
+    short_form_there = places_among(keys, short_keys)
 
     definition, long_form = matching_pairs(long_last, spans.last)
     # A mention that is only the long form's last word, as "acid" in "total bile acid (TBA)", says little of it.
     is_whole = spans.first[long_form] <= long_first[definition]
     definition, long_form = definition[is_whole], long_form[is_whole]
-    place, source = matching_pairs(keys, short_keys[definition])
+    place, source = matching_pairs(short_form_there, definition)
     added = spans.select(long_form[source])._replace(first=first[place], last=last[place])
 
-    span_keys = repeats.keys(spans.first, spans.last)
-    has_long_form = np.isin(span_keys, short_keys[definition])
-    if exclusive:
-        has_long_form |= _reach(added, len(tokens))[spans.first] >= spans.last
-    is_sure = _support(spans, span_keys, keys) >= SUPPORT_WITHOUT_LONG_FORM
-    is_sure |= np.isin(span_keys, short_keys[_reach(spans, len(tokens))[long_last] >= long_last])
-    kept = spans.select(~has_long_form & (is_sure | ~np.isin(span_keys, short_keys)))
-    return Spans.joined([kept, added]).without_overlaps()
+    short_form = places_among(repeats.keys(spans.first, spans.last), short_keys)
+    tagged = (short_form >= 0).nonzero()[0]
+    short_form = short_form[tagged]
+    occurrences = np.bincount(short_form_there, minlength=len(defined))
+    is_sure = _support(spans.select(tagged), short_form, occurrences) >= SUPPORT_WITHOUT_LONG_FORM
+    is_sure |= (spans.reach(len(tokens))[long_last] >= 0)[short_form]
+    has_long_form = np.bincount(definition, minlength=len(defined))[short_form] > 0
+    kept = added.reach(len(tokens))[spans.first] < spans.last if exclusive else np.ones(len(spans.first), bool)
+    kept[tagged] &= is_sure & ~has_long_form
+    return Spans.joined([spans.select(kept), added]).without_overlaps()
 
 
-def _reach(spans: Spans, tokens: int) -> np.ndarray:
-    """[tokens] the last token of any span that begins there or before."""
-    reach = np.full(tokens, -1)
-    np.maximum.at(reach, spans.first, spans.last)
-    return np.maximum.accumulate(reach)
-
-
-def _definitions(tokens: Tokens) -> tuple[np.ndarray, ...]:
-    offsets = definitions_in(tokens)
-    starts, ends = offsets[:, [1, 3]], offsets[:, [2, 4]]
-    first, last = np.searchsorted(tokens.ends, starts, side="right"), np.searchsorted(tokens.starts, ends) - 1
-    return first[:, 0], last[:, 0], first[:, 1], last[:, 1]
-
-
-def _support(spans: Spans, span_keys: np.ndarray, occurrence_keys: np.ndarray) -> np.ndarray:
-    """[mentions] NaN for an annotator without confidences."""
-    _, group = np.unique(span_keys + spans.kind.astype(np.uint64), return_inverse=True)
-    occurrences = np.sort(occurrence_keys)
-    counts = np.searchsorted(occurrences, span_keys, side="right") - np.searchsorted(occurrences, span_keys)
+def _support(spans: Spans, short_form: np.ndarray, occurrences: np.ndarray) -> np.ndarray:
+    """For mentions of short forms, their type's mean confidence there. NaN for an annotator without confidences."""
+    group = short_form + spans.kind * len(occurrences)
     total = np.bincount(group, spans.confidence)[group]
-    return (total / np.maximum(counts, np.bincount(group)[group])).astype(np.float32)
+    return (total / np.maximum(occurrences[short_form], np.bincount(group)[group])).astype(np.float32)

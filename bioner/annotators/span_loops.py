@@ -4,12 +4,15 @@ from typing import Annotated
 
 import numpy as np
 
+from bioner.text.characters import Codes
 from bioner.text.compiling import Array, Ints, compiled, subroutine
 
 Keys = Annotated[np.ndarray, Array("uint64")]
 Bytes = Annotated[np.ndarray, Array("uint8")]
+Int32s = Annotated[np.ndarray, Array("int32")]
 
 MOST_WORDS = 8
+_OPENING, _CLOSING = (ord("("), ord("[")), (ord(")"), ord("]"))
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,6 +36,7 @@ def find_phrases(
     wanted: Keys,
     slots: Keys,  # zeros; a power of two of them, more than are wanted
     longest: Bytes,  # [word types] the most words of any wanted phrase that opens with this one
+    reach: Int32s,  # [tokens] -1 where a phrase may stand; empty if it may stand anywhere
     word_index: Ints,
     word_types: Ints,
     sentence_bounds: Ints,
@@ -53,6 +57,8 @@ def find_phrases(
                 continue
             key = seed
             for token in range(start, end):
+                if len(reach) and reach[token] >= 0:
+                    break
                 if token + 1 == len(word_index) or word_index[token + 1] != word_index[token]:
                     key, words = _mixed(key, word_types[word_index[token]]), words - 1
                     if slots[_slot_of(key, slots)]:
@@ -61,6 +67,36 @@ def find_phrases(
                     if not words:
                         break
     return count
+
+
+@compiled
+def find_keys(keys: Keys, known: Keys, slots: Keys, firsts: Ints, places: Ints) -> None:
+    """Sets `places` to where each key first stands in `known`, or to -1. Key 0 is never found."""
+    for place in range(len(known) - 1, -1, -1):
+        slot = _slot_of(known[place], slots)
+        slots[slot], firsts[slot] = known[place], place
+    for index in range(len(keys)):
+        slot = _slot_of(keys[index], slots)
+        places[index] = firsts[slot] if slots[slot] else -1
+
+
+@compiled
+def fill_reach(first: Ints, last: Ints, reach: Int32s) -> None:
+    for token in range(len(reach)):
+        reach[token] = -1
+    for span in range(len(first)):
+        for token in range(first[span], last[span] + 1):
+            reach[token] = max(reach[token], last[span])
+
+
+@compiled
+def sum_brackets(codes: Codes, starts: Ints, first: Ints, last: Ints, depths: Ints) -> None:
+    """How many more brackets each range of tokens opens than it closes."""
+    for span in range(len(first)):
+        depths[span] = 0
+        for token in range(first[span], last[span] + 1):
+            sign = codes[starts[token]]
+            depths[span] += (sign in _OPENING) - (sign in _CLOSING)
 
 
 @compiled

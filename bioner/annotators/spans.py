@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from bioner.annotators.span_loops import drop_overlaps
+from bioner.annotators.span_loops import drop_overlaps, fill_reach
 from bioner.model.windows import Windows
 from bioner.schema import MENTIONS
 from bioner.text.tokens import Tokens
@@ -39,7 +39,17 @@ class Spans(NamedTuple):
         return parts[0] if len(parts) == 1 else cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def select(self, index: np.ndarray) -> "Spans":
+        if index.dtype == bool:
+            index = index.nonzero()[0]
+            if len(index) == len(self.first):
+                return self
         return Spans._make([column[index] for column in self])
+
+    def reach(self, tokens: int) -> np.ndarray:
+        """[tokens] the last token of any span that holds this one, or -1."""
+        reach = np.empty(tokens, np.int32)
+        fill_reach(np.ascontiguousarray(self.first), np.ascontiguousarray(self.last), reach)
+        return reach
 
     def without_overlaps(self) -> "Spans":
         """Of spans of one type that overlap, keep the one that starts first, or else the longer."""
