@@ -39,32 +39,10 @@ class BiLSTM(nn.Module):
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def workspace(self, table: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Room for all states, and for one step's gates, which are written in place so that they stay in the cache."""
-        steps, batch = rows.size(0), rows.size(1) // 2
-        return table.new_empty([2, steps, batch, self.units]), table.new_empty([2, batch, 3 * self.units])
-
 
 class SmoothBiLSTM(BiLSTM):
-    """PyTorch's tanh costs three times its sigmoid on a CPU. As tanh(x) = 2 * sigmoid(2x) - 1, one sigmoid serves all
-    three gates if the cell is kept as (c + 1) / 2."""
-
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        states, gates = self.workspace(table, rows)
-        flat_gates = gates.flatten(0, 1)
-        input_gate, candidate, output_gate = gates.chunk(3, dim=2)
-        cell = table.new_full(input_gate.shape, 0.5)
-        squashed = torch.empty_like(cell)
-        zero, half, minus_two = table.new_full([], 0.0), table.new_full([], 0.5), table.new_full([], -2.0)
-        for step in range(rows.size(0)):
-            torch.index_select(table, 0, rows[step], out=flat_gates)
-            if step > 0:
-                gates.baddbmm_(states[:, step - 1], self.recurrent)
-            gates.sigmoid_()
-            cell.lerp_(candidate, input_gate)
-            torch.add(minus_two, cell, alpha=4, out=squashed).sigmoid_().sub_(half)  # tanh(c) / 2
-            torch.addcmul(zero, output_gate, squashed, value=2, out=states[:, step])
-        return states
+        return smooth_scan(table, rows, self.recurrent, keeps_steps=False)[0]
 
 
 class HardBiLSTM(BiLSTM):
@@ -72,34 +50,83 @@ class HardBiLSTM(BiLSTM):
 
     slopes: Tensor
     midpoints: Tensor
+    floors: Tensor
 
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__(inputs, units)
-        for name, values in (("slopes", [0.25, 0.5, 0.25]), ("midpoints", [0.5, 0, 0.5])):
+        for name, values in (("slopes", [0.25, 0.5, 0.25]), ("midpoints", [0.5, 0, 0.5]), ("floors", [0.0, -1, 0])):
             self.register_buffer(name, torch.tensor(values).repeat_interleave(units), persistent=False)
 
     def table(self, inputs: Tensor) -> Tensor:
         return torch.addcmul(self.midpoints.repeat(2), self.input_gates(inputs), self.slopes.repeat(2))
 
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        states, gates = self.workspace(table, rows)
-        flat_gates = gates.flatten(0, 1)
-        input_gate, candidate, output_gate = gates.chunk(3, dim=2)
-        cell = table.new_zeros(input_gate.shape)
-        recurrent = self.recurrent * self.slopes
-        shares = gates.unflatten(2, [3, self.units])[:, :, ::2]  # the input and output gates
-        for step in range(rows.size(0)):
-            torch.index_select(table, 0, rows[step], out=flat_gates)
-            if step > 0:
-                gates.baddbmm_(states[:, step - 1], recurrent)
-            # In bf16, one clamp with a bound for each column takes twice as long as these two.
-            shares.clamp_(0, 1)
-            candidate.clamp_(-1, 1)
-            torch.mul(output_gate, cell.lerp_(candidate, input_gate), out=states[:, step])
-        return states
+        return hard_scan(table, rows, self.recurrent * self.slopes, self.floors, keeps_steps=False)[0]
 
 
 LSTMS: dict[str, type[BiLSTM]] = {"smooth": SmoothBiLSTM, "hard": HardBiLSTM}
+
+
+def smooth_scan(
+    table: Tensor, rows: Tensor, recurrent: Tensor, keeps_steps: bool
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The states, gates and cells as `_workspace` lays them out, and half of each cell's tanh.
+
+    PyTorch's tanh costs three times its sigmoid on a CPU. As tanh(x) = 2 * sigmoid(2x) - 1, one sigmoid serves all
+    three gates if the cell is kept as (c + 1) / 2.
+    """
+    states, gates, cells = _workspace(table, rows, 0.5, keeps_steps)
+    squashed = torch.empty_like(cells[: gates.size(0)])
+    each_state, each_cell, each_squashed = states.unbind(1), cells.unbind(), squashed.unbind()
+    sums, input_gates, candidates, output_gates = _each_gate(gates)
+    zero, half, minus_two = table.new_full([], 0.0), table.new_full([], 0.5), table.new_full([], -2.0)
+    for step in range(rows.size(0)):
+        at, after = (step, step + 1) if keeps_steps else (0, 0)
+        if at == 0:
+            torch.index_select(table, 0, rows[step : step + len(sums)].flatten(), out=gates.flatten(0, 2))
+        if step > 0:
+            sums[at].baddbmm_(each_state[step - 1], recurrent)
+        sums[at].sigmoid_()
+        torch.lerp(each_cell[at], candidates[at], input_gates[at], out=each_cell[after])
+        torch.add(minus_two, each_cell[after], alpha=4, out=each_squashed[at]).sigmoid_().sub_(half)
+        torch.addcmul(zero, output_gates[at], each_squashed[at], value=2, out=each_state[step])
+    return states, gates, cells, squashed
+
+
+def hard_scan(
+    table: Tensor, rows: Tensor, recurrent: Tensor, floors: Tensor, keeps_steps: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The states, gates and cells as `_workspace` lays them out."""
+    states, gates, cells = _workspace(table, rows, 0.0, keeps_steps)
+    each_state, each_cell, ceilings = states.unbind(1), cells.unbind(), torch.ones_like(floors)
+    sums, input_gates, candidates, output_gates = _each_gate(gates)
+    for step in range(rows.size(0)):
+        at, after = (step, step + 1) if keeps_steps else (0, 0)
+        if at == 0:
+            torch.index_select(table, 0, rows[step : step + len(sums)].flatten(), out=gates.flatten(0, 2))
+        if step > 0:
+            sums[at].baddbmm_(each_state[step - 1], recurrent)
+        sums[at].clamp_(floors, ceilings)
+        torch.lerp(each_cell[at], candidates[at], input_gates[at], out=each_cell[after])
+        torch.mul(output_gates[at], each_cell[after], out=each_state[step])
+    return states, gates, cells
+
+
+def _workspace(table: Tensor, rows: Tensor, first_cell: float, keeps_steps: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """States [direction, time, batch, units], gates [time, direction, batch, 3 * units] and cells [1 + time, ...].
+
+    Training keeps each step's gates and cells for the way back. Tagging reuses one, which stays in the cache.
+    """
+    steps, batch, units = rows.size(0), rows.size(1) // 2, table.size(1) // 3
+    gates = table.new_empty([steps if keeps_steps else 1, 2, batch, 3 * units])
+    cells = table.new_full([steps + 1 if keeps_steps else 1, 2, batch, units], first_cell)
+    return table.new_empty([2, steps, batch, units]), gates, cells
+
+
+def _each_gate(gates: Tensor) -> tuple[list[Tensor], list[Tensor], list[Tensor], list[Tensor]]:
+    """For each step, all gates and then each of the three. Making these views at once is faster than in the loop."""
+    input_gates, candidates, output_gates = gates.chunk(3, dim=3)
+    return list(gates.unbind()), list(input_gates.unbind()), list(candidates.unbind()), list(output_gates.unbind())
 
 
 def mirrored(lengths: Tensor, steps: int) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bioner.model.lstm import BiLSTM, HardBiLSTM
+from bioner.model.lstm import BiLSTM, HardBiLSTM, hard_scan, smooth_scan
 
 
 class _Trainable(BiLSTM):
@@ -22,31 +22,17 @@ class _TrainableSmooth(_Trainable):
 
 class _TrainableHard(_Trainable, HardBiLSTM):
     def scan(self, table: Tensor, rows: Tensor) -> Tensor:
-        return _HardScan.apply(table, self.dropped_recurrent() * self.slopes, rows)
+        return _HardScan.apply(table, self.dropped_recurrent() * self.slopes, rows, self.floors.to(table.dtype))
 
 
 TRAINABLE_LSTMS: dict[str, type[BiLSTM]] = {"smooth": _TrainableSmooth, "hard": _TrainableHard}
 
 
 class _SmoothScan(torch.autograd.Function):
-    """`SmoothBiLSTM.scan`, keeping each step's gates and cell for the way back."""
-
     @staticmethod
     def forward(context: Any, table: Tensor, recurrent: Tensor, rows: Tensor) -> Tensor:
-        gates, cells, states = _buffers(table, rows, first_cell=0.5)
-        squashed = torch.empty_like(cells[1:])
-        zero, half, minus_two = table.new_tensor([0.0, 0.5, -2.0])
-        each_cell, each_squashed, each_state = cells.unbind(), squashed.unbind(), states.unbind(1)
-        input_gates, candidates, output_gates = (gate.unbind() for gate in gates.chunk(3, dim=3))
-        for step, sums in enumerate(gates):
-            if step:
-                sums.baddbmm_(each_state[step - 1], recurrent)
-            sums.sigmoid_()
-            torch.lerp(each_cell[step], candidates[step], input_gates[step], out=each_cell[step + 1])
-            torch.add(minus_two, each_cell[step + 1], alpha=4, out=each_squashed[step]).sigmoid_().sub_(half)
-            torch.addcmul(zero, output_gates[step], each_squashed[step], value=2, out=each_state[step])
+        states, gates, cells, context.squashed = smooth_scan(table, rows, recurrent, keeps_steps=True)
         context.save_for_backward(table, recurrent, rows, gates, cells, states)
-        context.squashed = squashed
         return states
 
     @staticmethod
@@ -58,20 +44,9 @@ class _SmoothScan(torch.autograd.Function):
 
 
 class _HardScan(torch.autograd.Function):
-    """`HardBiLSTM.scan`, keeping each step's gates and cell for the way back."""
-
     @staticmethod
-    def forward(context: Any, table: Tensor, recurrent: Tensor, rows: Tensor) -> Tensor:
-        floors = table.new_tensor([0.0, -1, 0]).repeat_interleave(recurrent.size(1))
-        gates, cells, states = _buffers(table, rows, first_cell=0.0)
-        each_cell, each_state, ceilings = cells.unbind(), states.unbind(1), torch.ones_like(floors)
-        input_gates, candidates, output_gates = (gate.unbind() for gate in gates.chunk(3, dim=3))
-        for step, sums in enumerate(gates):
-            if step:
-                sums.baddbmm_(each_state[step - 1], recurrent)
-            sums.clamp_(floors, ceilings)
-            torch.lerp(each_cell[step], candidates[step], input_gates[step], out=each_cell[step + 1])
-            torch.mul(output_gates[step], each_cell[step + 1], out=each_state[step])
+    def forward(context: Any, table: Tensor, recurrent: Tensor, rows: Tensor, floors: Tensor) -> Tensor:
+        states, gates, cells = hard_scan(table, rows, recurrent, floors, keeps_steps=True)
         context.save_for_backward(table, recurrent, rows, gates, cells, states)
         context.floors = floors
         return states
@@ -80,14 +55,7 @@ class _HardScan(torch.autograd.Function):
     def backward(context: Any, state_gradients: Tensor) -> tuple[Tensor | None, ...]:
         gates, cells = context.saved_tensors[3:5]
         slopes = (gates - context.floors).mul_(1 - gates).sign_()  # 0 at either bound, 1 between
-        return *_through_time(context, state_gradients, slopes, cells[1:], gates.chunk(3, dim=3)[2]), None
-
-
-def _buffers(table: Tensor, rows: Tensor, first_cell: float) -> tuple[Tensor, Tensor, Tensor]:
-    """Input gates [time, direction, batch, 3 * units], cells [1 + time, direction, ...], states [direction, ...]."""
-    steps, batch, units = rows.size(0), rows.size(1) // 2, table.size(1) // 3
-    gates = table.index_select(0, rows.flatten()).view(steps, 2, batch, 3 * units)
-    return gates, table.new_full((steps + 1, 2, batch, units), first_cell), table.new_empty((2, steps, batch, units))
+        return *_through_time(context, state_gradients, slopes, cells[1:], gates.chunk(3, dim=3)[2]), None, None
 
 
 def _through_time(
