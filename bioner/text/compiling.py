@@ -9,6 +9,7 @@ It cannot infer the types around `:=`.
 
 import functools
 import os
+import pickle
 import tempfile
 import threading
 import typing
@@ -79,7 +80,11 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(loop)
         _enable_caching(dispatcher, numba.config)
         try:
-            dispatcher.compile(signature)
+            try:
+                dispatcher.compile(signature)
+            except (EOFError, pickle.UnpicklingError):  # a crash cut a cached file short
+                dispatcher.recompile()  # which forgets them
+                dispatcher.compile(signature)
         except OSError:  # the disk is full, or another user owns the cached files
             return numba.njit(signature, nogil=True, **_OPTIONS)(loop)
         dispatcher.disable_compile()

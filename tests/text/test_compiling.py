@@ -1,0 +1,54 @@
+"""Where compiled code is kept. Each case is a new process, with a small loop of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAM = """
+import numba.core.event
+from bioner.text.compiling import compiled
+
+@compiled
+def twice(number: int) -> int:
+    return 2 * number
+
+with numba.core.event.install_recorder("numba:run_pass") as passes:
+    print(twice(21), "compiled" if passes.buffer else "cached")
+"""
+
+
+@pytest.fixture
+def run_read_only(tmp_path):
+    """Files stand where the folders would be made, which stops root too."""
+    (tmp_path / "program.py").write_text(PROGRAM)
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    env = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[2])}
+    return lambda: subprocess.check_output([sys.executable, tmp_path / "program.py"], env=env, text=True).strip()
+
+
+def test_a_read_only_install_without_a_home_compiles_once(run_read_only):
+    assert [run_read_only(), run_read_only()] == ["42 compiled", "42 cached"]
+
+
+def test_a_temporary_folder_that_others_can_write_in_is_not_used(run_read_only, tmp_path):
+    folder = tmp_path / f"bioner-compiled-{os.getuid()}"
+    folder.mkdir()
+    folder.chmod(0o777)
+    assert run_read_only() == "42 compiled"
+    assert not list(folder.iterdir())
+
+
+def test_a_damaged_cache_is_compiled_again(run_read_only, tmp_path):
+    run_read_only()
+    for file in tmp_path.rglob("*.nb[ic]"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert [run_read_only(), run_read_only()] == ["42 compiled", "42 cached"]
+
+
+def test_importing_loops_does_not_import_numba():
+    program = "import sys, bioner.text.sentences, bioner.text.abbreviations; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(__file__).parents[2])
