@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from bioner.store.annotation_sets import AnnotationFile, AnnotationSet
 
 from benchmarks.processes import bioner, last_summary, measure
 from benchmarks.tables import print_table
 from bioner.engine.interface import SerialEngine
 from bioner.ingest import journal
 from bioner.store import layout
-from bioner.store.annotation_sets import AnnotationFile, AnnotationSet
 from bioner.store.keys import bucket_of
 from bioner.store.layout import State, Store, shard_file
 

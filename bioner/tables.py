@@ -2,15 +2,17 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.schema import ANNOTATIONS, DOCUMENTS, Document, Mention, Passage
+
+Values: TypeAlias = Collection[str] | pa.Array | pa.ChunkedArray
 
 
 def table_of(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
@@ -29,11 +31,10 @@ def documents_of(table: pa.Table) -> list[Document]:
     return [Document(**row | {"passages": [Passage(**passage) for passage in row["passages"]]}) for row in rows]
 
 
-def passage_starts_of(table: pa.Table) -> list[list[int]]:
+def passage_starts_of(table: pa.Table) -> pa.ListArray:
     passages = table["passages"].combine_chunks()
-    starts = passages.flatten().field("start_char").to_pylist()
-    bounds = np.cumsum([0, *passages.value_lengths().to_numpy()]).tolist()
-    return [starts[start:end] for start, end in itertools.pairwise(bounds)]
+    bounds = np.append(0, np.cumsum(passages.value_lengths().to_numpy())).astype(np.int32)
+    return pa.ListArray.from_arrays(bounds, passages.flatten().field("start_char"))
 
 
 def annotations_table(mentions: Iterable[tuple[str, Iterable[Mention]]]) -> pa.Table:
@@ -74,3 +75,43 @@ def split_by(table: pa.Table, values: pa.Array | pa.ChunkedArray) -> Iterator[tu
     table, bounds = table.take(np.argsort(codes, kind="stable")), np.cumsum([0, *np.bincount(codes)]).tolist()
     for value, (start, end) in zip(encoded.dictionary.to_pylist(), itertools.pairwise(bounds), strict=True):
         yield value, table.slice(start, end - start)
+
+
+def rows_among(table: pa.Table, values: Values, column: str = "doc_id") -> pa.Table:
+    return table.filter(is_among(table[column], values))
+
+
+def rows_without(table: pa.Table, values: Values, column: str = "doc_id") -> pa.Table:
+    return table.filter(pc.invert(is_among(table[column], values)))
+
+
+def is_among(strings: pa.ChunkedArray, values: Values) -> pa.ChunkedArray:
+    return pc.is_in(
+        strings, values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, pa.string())
+    )
+
+
+def with_columns(table: pa.Table, **columns: Any) -> pa.Table:
+    """With these columns replaced, or else added at the end."""
+    return pa.table({name: table[name] for name in table.column_names} | columns)
+
+
+def with_all_columns(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """As `schema` has them, and null where a table of an older format lacks a column or a struct's field."""
+    present = set(table.column_names)
+    columns = [
+        table[own.name].cast(own.type) if own.name in present else pa.nulls(len(table), own.type) for own in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def flags(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return column.to_numpy(zero_copy_only=False)
+
+
+def annotation_rows(mentions: pa.Table, doc_ids: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """From `schema.MENTIONS` to `schema.ANNOTATIONS`. Voters are kept if the table has them."""
+    if "voters" not in mentions.column_names:
+        no_voters = pa.ListArray.from_arrays(np.zeros(len(mentions) + 1, np.int32), pa.array([], pa.string()))
+        mentions = mentions.append_column("voters", no_voters)
+    return mentions.append_column("doc_id", doc_ids.take(mentions["text_index"])).select(ANNOTATIONS.names)

@@ -1,13 +1,14 @@
 import itertools
 import lzma
 from collections import namedtuple
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.commands import unavailable
+from tests.support.library import Library
+from tests.support.stores import InProcess, in_process
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -48,11 +49,6 @@ def abstracts(real_data):
 def bioner(capsys, monkeypatch):
     """The command line in this process, with its tasks run one by one. Returns the status, the output and the errors."""
     from bioner.cli.main import main
-    from bioner.engine.interface import SerialEngine
-
-    class InProcess(SerialEngine, nullcontext):
-        def __init__(self, *arguments):
-            self.enter_result = self
 
     monkeypatch.setattr("bioner.spark.engine.SparkEngine", InProcess)
 
@@ -64,3 +60,12 @@ def bioner(capsys, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def library(tmp_path, monkeypatch):
+    """In several shards. Commands run in this process for as long as the test does."""
+    monkeypatch.setattr("bioner.ingest.shard_writer.SHARD_RECORDS", 2)
+    monkeypatch.setattr("bioner.ingest.input_files.BYTES_PER_TASK", 1)
+    with in_process():
+        yield Library(tmp_path).build()

@@ -7,11 +7,10 @@ from bioner.cli.options import (
     add_s3_input_options,
     add_store_options,
     comma_separated,
-    open_writer,
-    s3_input_options,
+    keywords_of,
     store_of,
 )
-from bioner.cli.printing import print_error, print_failures, sum_line
+from bioner.cli.printing import counted, print_error, print_failures, print_notes, say, sum_line
 
 HELP = "import another system's annotations, or gold"
 
@@ -20,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="PubTator, BioC, brat, IeXML, JSON Lines or Parquet")
     add_store_options(parser)
     parser.add_argument("--annotator", required=True, metavar="NAME")
-    parser.add_argument("--replace", action="store_true", help="discard what is under that name first")
+    parser.add_argument("--replace", action="store_true", help="let these files replace all that is under that name")
     parser.add_argument(
         "--types", type=comma_separated, default=[], help="those it looked for (default: all it mentions)"
     )
@@ -29,21 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.ingest.listing import InputOptions, list_inputs
-    from bioner.tasks.import_ import import_annotations
-
-    options = InputOptions(s3=s3_input_options(arguments))
-    listing = list_inputs(arguments.files, options, store_of(arguments))
-    with open_writer(arguments) as writer:
-        summary = import_annotations(
-            writer, arguments.annotator, listing, options, dict(arguments.label), arguments.types, arguments.replace
-        )
-    print(f"Files      {len(listing.inputs):,} opened, {listing.skipped:,} skipped by their names")
-    print(f"Documents  {sum_line(summary['documents'])}")
-    print(f"Mentions   {sum_line(summary['mentions'])}")
-    if summary["mentions"]["read"] > summary["mentions"]["imported"]:
-        print(f"Quarantine {writer.store.root}/quarantine says why")
-    print_failures(summary["failures"])
-    if not summary["documents"]["in_store"] and not summary["failures"]:
+    store = store_of(arguments)
+    result = store.import_(**keywords_of(arguments))
+    say(f"Files      {result.files_opened:,} opened, {result.files_skipped:,} skipped by their names")
+    say(f"Documents  {sum_line(result.documents)}")
+    say(f"Mentions   {sum_line(result.mentions)}")
+    if result.mentions_with_unknown_ids:
+        say(f"Ids        not understood for {counted(result.mentions_with_unknown_ids, 'mention')}")
+    if result.mentions.read > result.mentions.imported:
+        say(f"Quarantine {store.path}/quarantine says why")
+    print_notes(store.notes)
+    print_failures(result.failures)
+    if not result.documents.in_store and not result.failures:
         print_error(f"{arguments.files[0]}: none of its documents is in the store; ingest them first")
-    return 1 if summary["failures"] or not summary["documents"]["in_store"] else 0
+    return 1 if result.failures or not result.documents.in_store else 0

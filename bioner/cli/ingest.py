@@ -1,20 +1,13 @@
 """Read PubMed XML, JATS full texts, annotated corpora or your own text into a store. Only new files are read."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from bioner.cli.options import (
-    add_s3_input_options,
-    add_store_options,
-    comma_separated,
-    open_writer,
-    s3_input_options,
-    store_of,
-)
-from bioner.cli.printing import counted, print_error, print_failures, sum_line
+from bioner.cli.options import add_s3_input_options, add_store_options, comma_separated, keywords_of, store_of
+from bioner.cli.printing import counted, print_error, print_failures, print_notes, say, sum_line
 
 if TYPE_CHECKING:
-    from bioner.ingest.listing import InputOptions, Listing
+    from bioner.ingest.ingest import IngestResult
 
 HELP = "read files into a store's documents"
 
@@ -22,11 +15,10 @@ HELP = "read files into a store's documents"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder, glob, archive or s3:// address")
     add_store_options(parser)
-    parser.add_argument("--text-files", action="store_true", help="read each .txt file as one document")
-    parser.add_argument(
-        "--id-column", metavar="NAME", help="in JSON Lines, CSV and Parquet (default: doc_id, id, pmid)"
-    )
+    parser.add_argument("--text-files", action="store_true", default=None, help="read each .txt file as one document")
+    parser.add_argument("--id-column", metavar="NAME", help="in a table of your own (default: doc_id, id, pmid)")
     parser.add_argument("--text-column", metavar="NAME", help="likewise (default: text, abstract)")
+    parser.add_argument("--title-column", metavar="NAME", help="likewise (default: title)")
     add_s3_input_options(parser)
     parser.add_argument(
         "--license",
@@ -34,42 +26,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="CODES",
-        help='take only these from the PMC bucket, such as "CC BY,CC0"',
+        help='take only these from the PMC bucket, such as "CC BY,CC0", or "all"',
+    )
+    parser.add_argument(
+        "--allow-removals",
+        action="store_true",
+        help="let PMC's inventory or --license remove over a tenth of the store",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.ingest.ingest import ingest
-
-    listing, options = inputs_of(arguments)
-    with open_writer(arguments, create=True) as writer:
-        summary = ingest(writer, listing, options)
-    return report(summary, writer.store.root)
+    store = store_of(arguments)
+    status = print_result(store.ingest(**keywords_of(arguments)), store.path)
+    print_notes(store.notes)
+    return status
 
 
-def inputs_of(arguments: argparse.Namespace) -> tuple["Listing", "InputOptions"]:
-    from bioner.formats.documents.own_tables import Columns
-    from bioner.formats.reading import ReadOptions
-    from bioner.ingest.listing import InputOptions, list_inputs
-
-    reading = ReadOptions(Columns(arguments.id_column, arguments.text_column), arguments.text_files)
-    options = InputOptions(reading, s3_input_options(arguments), tuple(arguments.license))
-    return list_inputs(arguments.inputs, options, store_of(arguments)), options
-
-
-def report(summary: dict[str, Any], store: str) -> int:
+def print_result(result: "IngestResult", store: str) -> int:
     """Print the counts and the files that failed. Returns the exit status."""
-    files = summary["files"]
-    if not (files["read"] or files["failed"] or summary["removed"]):
-        print("Nothing new to ingest.")
-    print(f"Files      {sum_line(files)}")
-    if files["read"] or summary["removed"]:
-        print(f"Records    {sum_line(summary['records'])}")
-        print(f"Deletions  {summary['deletions']:,} read; {counted(summary['removed'], 'document')} removed")
-    if quarantined := summary["records"]["quarantined"] + summary["quarantined_by_update"]:
-        print(f"Quarantine {counted(quarantined, 'new row')} in {store}/quarantine")
-    print(f"Documents  {summary['documents_in_store']:,} in {store}/documents", flush=True)
-    print_failures(summary["failures"])
-    if more := files["failed"] - len(summary["failures"]):
+    files = result.files
+    if not (files.read or files.failed or result.removed):
+        say("Nothing new to ingest.")
+    say(f"Files      {sum_line(files)}")
+    if files.read or result.removed:
+        say(f"Records    {sum_line(result.records)}")
+        say(f"Deletions  {result.deletions:,} read; {counted(result.removed, 'document')} removed")
+    if quarantined := result.records.quarantined + result.quarantined_by_update:
+        say(f"Quarantine {counted(quarantined, 'new row')} in {store}/quarantine")
+    say(f"Documents  {result.documents_in_store:,} in {store}/documents")
+    print_failures(result.failures)
+    if more := files.failed - len(result.failures):
         print_error(f"{counted(more, 'more file')} failed; {store}/quarantine lists them")
-    return 1 if files["failed"] else 0
+    return 1 if files.failed else 0

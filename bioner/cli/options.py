@@ -1,17 +1,14 @@
-"""Argument types and set-up that several commands share."""
+"""Argument types and options that several commands share."""
 
 import argparse
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bioner.engine.interface import Engine
-    from bioner.io.addresses import S3Options
-    from bioner.store.layout import Store
-    from bioner.store.writer import Writer
+    from bioner.api.store import Store
+
+# Options that are not those of a method of `Store`.
+_NOT_PASSED_ON = ("command", "run", "config", "store", "s3_endpoint", "json")
 
 
 def positive_integer(value: str) -> int:
@@ -43,11 +40,6 @@ def assignment(value: str) -> tuple[str, str]:
     return name, assigned
 
 
-def typed_file(value: str) -> tuple[str, Path]:
-    entity_type, file = assignment(value)
-    return entity_type, Path(file).expanduser()
-
-
 def comma_separated(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
 
@@ -60,14 +52,8 @@ def add_store_options(parser: argparse.ArgumentParser, required: bool = True, on
 
 
 def add_s3_input_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--unsigned", action="store_true", help="read s3:// inputs without credentials")
+    parser.add_argument("--unsigned", action="store_true", default=None, help="read s3:// inputs without credentials")
     parser.add_argument("--input-s3-endpoint", metavar="URL", help="for the inputs, if not the store's endpoint")
-
-
-def s3_input_options(arguments: argparse.Namespace) -> "S3Options":
-    from bioner.io.addresses import S3Options
-
-    return S3Options(arguments.input_s3_endpoint or arguments.s3_endpoint, arguments.unsigned)
 
 
 def add_label_option(parser: argparse.ArgumentParser) -> None:
@@ -83,28 +69,11 @@ def add_label_option(parser: argparse.ArgumentParser) -> None:
 
 
 def store_of(arguments: argparse.Namespace) -> "Store":
-    from bioner.io.addresses import S3Options, absolute
-    from bioner.store.layout import Store
+    from bioner.api.store import Store
 
-    return Store(absolute(arguments.store), S3Options(arguments.s3_endpoint))
-
-
-@contextmanager
-def open_writer(arguments: argparse.Namespace, create: bool = False) -> Iterator["Writer"]:
-    from bioner.spark.engine import SparkEngine
-    from bioner.store.writer import writing
-
-    store = store_of(arguments)
-    engine = SparkEngine(arguments.command, store, arguments.cores)
-    # Spark stops before the lock is given up, so that no task of this run writes into the next one's store.
-    with writing(store, engine, arguments.command, create) as writer, engine:
-        yield writer
+    return Store(arguments.store, s3_endpoint=arguments.s3_endpoint)
 
 
-@contextmanager
-def open_reader(arguments: argparse.Namespace) -> Iterator[tuple["Store", "Engine"]]:
-    from bioner.spark.engine import SparkEngine
-    from bioner.store.writer import reading
-
-    with reading(store_of(arguments)) as store, SparkEngine(arguments.command, store, arguments.cores) as engine:
-        yield store, engine
+def keywords_of(arguments: argparse.Namespace, *but: str) -> dict[str, Any]:
+    """A command's options have the names of its method's keywords."""
+    return {name: value for name, value in vars(arguments).items() if name not in (*_NOT_PASSED_ON, *but)}

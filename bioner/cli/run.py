@@ -1,11 +1,12 @@
-"""The main job: ingest the inputs, then tag whatever is new. Run it again to resume, or to apply updates."""
+"""The main job: ingest the inputs, tag and link what is new, and bring every other set of the store up to date."""
 
 import argparse
 
-from bioner.cli import annotate, ingest
-from bioner.cli.options import open_writer
+from bioner.cli import annotate, harmonise, ingest
+from bioner.cli.options import keywords_of, store_of
+from bioner.cli.printing import print_error, print_notes, say
 
-HELP = "ingest, then annotate: the main job"
+HELP = "ingest, annotate, and keep every set current: the main job"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,13 +15,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.ingest.ingest import ingest as ingest_inputs
-
-    listing, options = ingest.inputs_of(arguments)
-    with open_writer(arguments, create=True) as writer:
-        steps = annotate.Steps(arguments, writer)
-        summary = ingest_inputs(writer, listing, options)
-        steps.run()
-    status = ingest.report(summary, writer.store.root)
-    annotate.report(writer)
+    store = store_of(arguments)
+    result = store.run(**keywords_of(arguments))
+    status = ingest.print_result(result.ingest, store.path)
+    annotate.print_result(result, store.path)
+    for tagged in result.other_sets.tagged:
+        say(f"Set        {tagged.annotator}")
+        annotate.print_tagged(tagged)
+    for harmonised in result.other_sets.harmonised:
+        say(f"Set        {harmonised.annotator}")
+        harmonise.print_counts(harmonised)
+    print_notes(store.notes)
+    for name, remedy in result.other_sets.left_behind.items():
+        print_error(f"the set {name} is behind the documents: {remedy}")
     return status

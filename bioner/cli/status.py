@@ -2,9 +2,10 @@
 
 import argparse
 import json
+from dataclasses import asdict
 
 from bioner.cli.options import add_store_options, store_of
-from bioner.cli.printing import counted
+from bioner.cli.printing import counted, say
 
 HELP = "say what a store holds"
 
@@ -15,20 +16,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bioner.tasks.status import store_status
-
-    status = store_status(store_of(arguments))
+    status = store_of(arguments).status()
     if arguments.json:
-        print(json.dumps(status, indent=1))
+        say(json.dumps(asdict(status), indent=1))
         return 0
-    if not status["finished"]:
-        print("Unfinished: a run is under way, or was interrupted and should be run again.")
-    print(f"Documents  {status['documents']:,} in {counted(status['shards'], 'shard')}")
-    for own in status["annotators"]:
-        coverage = f"{counted(own['documents'], 'document')} ({own['documents'] / max(status['documents'], 1):.1%})"
-        found = f"{counted(own['mentions'], 'mention')} of {', '.join(own['entity_types'])}"
-        print(f"Annotator  {own['name']} ({own['method']}): {coverage}, {found}")
-    print(f"Quarantine {counted(status['quarantined'], 'row')}")
-    for row in status["quarantine"]:
-        print(f"  {row['source']}{'' if row['position'] is None else ':' + str(row['position'])}: {row['reason']}")
+    if not status.finished:
+        say("Unfinished: a run is under way, or was interrupted and should be run again.")
+    say(f"Documents  {status.documents:,} in {counted(status.shards, 'shard')}")
+    for own in status.annotators:
+        coverage = f"{counted(own.documents, 'document')} ({own.documents / max(status.documents, 1):.1%})"
+        found = f"{counted(own.mentions, 'mention')} of {', '.join(own.entity_types)}"
+        say(f"Annotator  {own.name} ({own.method}): {coverage}, {found}")
+        if own.behind:
+            say(f"  It is behind the documents; {own.behind}.")
+    say(f"Quarantine {counted(status.quarantined, 'row')}")
+    for row in status.quarantine:
+        say(f"  {row.source}{'' if row.position is None else f':{row.position}'}: {row.reason}")
+    for last in status.recent_runs[:1]:
+        say(f"Last run   {last.run} ({last.command}): {last.outcome}" + f"; {last.error}" * bool(last.error))
     return 0

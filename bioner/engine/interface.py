@@ -1,9 +1,8 @@
-"""What the pipeline needs from a scheduler. `bioner.spark` has the one that the commands use."""
+"""What the commands need from a runner of tasks. `bioner.spark` has the one that they use for large jobs."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from bioner.errors import BionerError
 
@@ -12,11 +11,19 @@ R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
 
 _SHARDS_PER_TASK = 8
-_GROUPS_PER_BUCKET = 8
+# Each sender has a message for each bucket. With a fixed limit on buckets, messages grow only with the senders.
+MOST_BUCKETS = 128
 
-Messages = Iterable[tuple[Hashable, Any]]
-# Takes a key and, in no particular order, all the values sent to it.
-Stage = Callable[[Any, list[Any]], Messages]
+
+class Message(NamedTuple):
+    """Data for the next stage of an exchange. Whatever else a stage yields goes straight to the driver."""
+
+    to: Hashable
+    content: Any
+
+
+# Takes an address and, in no particular order, the content of all the messages sent to it.
+Stage = Callable[[Any, list[Any]], Iterable[Any]]
 
 
 class Shared(Protocol[T_co]):
@@ -53,38 +60,20 @@ class Engine(Protocol):
     def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]: ...
 
     def exchange(
-        self, label: str, send: Callable[[T], Messages], items: Sequence[T], *stages: Stage, width: int
-    ) -> list[tuple[Any, Any]]:
-        """Shuffle what `send` yields through each stage, in `width` tasks. Returns the last stage's messages."""
+        self, label: str, send: Callable[[T], Iterable[Any]], items: Sequence[T], *stages: Stage, width: int
+    ) -> list[Any]:
+        """Shuffle messages through each stage, in `width` tasks. Returns all else that `send` and the stages yield."""
 
 
-@dataclass(frozen=True)
-class _Held(Generic[T]):
-    value: T
+def addressed(outputs: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    """For an engine: a stage's outputs as keys and values. The key None stands for the driver."""
+    return ((output.to, output.content) if isinstance(output, Message) else (None, output) for output in outputs)
 
 
-class SerialEngine:
-    """Runs every task in this process."""
-
-    cores = 1
-    task_resources: Callable[[], Resources] = Resources
-
-    def share(self, value: T) -> Shared[T]:
-        return _Held(value)
-
-    def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        return [task(item) for item in items]
-
-    def exchange(
-        self, label: str, send: Callable[[T], Messages], items: Sequence[T], *stages: Stage, width: int
-    ) -> list[tuple[Any, Any]]:
-        messages = [message for item in items for message in send(item)]
-        for stage in stages:
-            groups = defaultdict(list)
-            for key, value in messages:
-                groups[key].append(value)
-            messages = [message for key, values in groups.items() for message in stage(key, values)]
-        return messages
+def through_stage(stage: Stage, groups: Iterable[tuple[Any, Iterable[Any]]]) -> Iterator[tuple[Any, Any]]:
+    """For an engine: run a stage on each group of messages, and pass on what is meant for the driver."""
+    for key, values in groups:
+        yield from addressed(values if key is None else stage(key, list(values)))
 
 
 def cannot_see(folder: str) -> BionerError:
@@ -96,10 +85,10 @@ def in_groups(items: Sequence[T], groups: int) -> list[Sequence[T]]:
     return [items[start::groups] for start in range(min(groups, len(items)))]
 
 
-def shard_groups(engine: Engine, shards: Sequence[str]) -> list[Sequence[str]]:
-    return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK))
+def shard_groups(engine: Engine, shards: Sequence[T]) -> list[Sequence[T]]:
+    return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK)) if shards else []
 
 
-def buckets_for(groups: Sequence[Sequence[str]]) -> int:
+def buckets_for(groups: Sequence[Any]) -> int:
     """How many tasks add up what these groups of shards have counted."""
-    return max(len(groups) // _GROUPS_PER_BUCKET, 1)
+    return min(max(len(groups) // _SHARDS_PER_TASK, 1), MOST_BUCKETS)

@@ -27,7 +27,6 @@ _PMC_VERSION = re.compile(r"PMC[0-9]+\.([0-9]{1,6})\.n?xml", re.I)
 MEMBER_MARK = "!/"
 # Written by `download`: the files that make up a whole baseline.
 BASELINE_MANIFEST = "baseline-manifest.json"
-EXPORT_SUFFIXES = {name: entry.suffix for name, entry in FORMATS.items() if entry.suffix and name != "csv"}
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:

@@ -1,153 +1,185 @@
-"""Bring input files into a store: stage them, plan the change, commit it."""
+"""Bring input files into a store: find those that are new, read them, and rank their records against the store's."""
 
 import time
 from collections import Counter
-from dataclasses import asdict, replace
-from functools import partial
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner import schema
-from bioner.formats.names import nlm_release
-from bioner.ingest import ledger
-from bioner.ingest.input_files import reading_tasks
-from bioner.ingest.journal import Journal
-from bioner.ingest.listing import InputOptions, Listing
+from bioner.errors import BionerError
+from bioner.formats.names import MEMBER_MARK, nlm_release
+from bioner.ingest.failed_files import settle_failed_files
+from bioner.ingest.listing import Listing, list_inputs
+from bioner.ingest.pending import Pending, pending_inputs, with_moved_inputs
 from bioner.ingest.pmc_inventory import article_of
-from bioner.ingest.ranking import plan
-from bioner.ingest.staging import OUTCOMES, RECEIPTS, Receipt, stage
-from bioner.store.layout import LEDGER, STAGING, Store, concurrently
-from bioner.store.writer import Writer
+from bioner.ingest.ranking import rank
+from bioner.ingest.reading import read_inputs
+from bioner.ingest.verdicts import NameClash
+from bioner.store import layout, quarantine
+from bioner.store.ledger import read_ledger, sources_of
+from bioner.store.quarantine import Failure
+from bioner.store.settings import InputSettings
+from bioner.store.staging import Outcome, total_counts
+from bioner.store.transaction import Transaction
+from bioner.tables import is_among, rows_among, rows_without
 
-_FAILURES_SHOWN = 20
-
-
-def ingest(writer: Writer, listing: Listing, options: InputOptions) -> dict[str, Any]:
-    started, store = time.monotonic(), writer.store
-    state, journal, done = store.state(), Journal(store), ledger.read_ledger(store)
-    pending = ledger.not_in(listing.inputs, done)
-    receipts = _stage(writer, pending, listing, options)
-    outcomes = _joined(store, receipts, "outcomes", OUTCOMES)
-    quarantined = _joined(store, receipts, "quarantine", schema.QUARANTINE)
-    failed = outcomes.filter(pc.field("outcome") == "failed")["path"]
-    succeeded = ledger.without_paths(outcomes, failed)
-
-    withdrawn = _withdrawn(listing, done, succeeded, failed)
-    done = pa.concat_tables(
-        [ledger.without_paths(done, _both(withdrawn, succeeded["path"])), succeeded.select(["path", "stamp"])]
-    )
-    baseline_year = max([state.baseline_year, *_whole_baselines(listing, done, failed)])
-    staged = {shard: keys for receipt in receipts for shard, keys in receipt.shards.items()}
-    counts = sum((Counter(receipt.counts) for receipt in receipts), Counter())
-
-    if len(outcomes) or len(withdrawn) or baseline_year > state.baseline_year:
-        journal.discard()
-        filtered: list[str] = []
-        if staged or len(withdrawn) or baseline_year > state.baseline_year:
-            filtered, verdicts = plan(writer.engine, journal, staged, withdrawn, baseline_year)
-            counts.update(verdicts)
-        journal.write_file(LEDGER, done)
-        tried = _both(withdrawn, outcomes["path"])
-        journal.write_file(ledger.QUARANTINED_INPUTS, ledger.updated_quarantine(store, tried, quarantined))
-        writer.about_to_change()
-        journal.commit(
-            replace(state, generation=state.generation + 1, baseline_year=baseline_year), list(staged), filtered
-        )
-        journal.apply(writer.engine)
-
-    fates = Counter(outcomes["outcome"].to_pylist())
-    failures = quarantined.filter(pc.is_in(quarantined["source"], failed)).sort_by("source")[:_FAILURES_SHOWN]
-    seconds = time.monotonic() - started
-    writer.summary["ingest"] = summary = {
-        "settings": {**asdict(options.reading), "licenses": options.licenses},
-        "files": {
-            "found": len(listing.inputs) + listing.skipped,
-            "read": fates["read"],
-            "already_in": len(listing.inputs) - len(pending),
-            "skipped": fates["skipped"] + listing.skipped,
-            "failed": fates["failed"],
-        },
-        "records": {
-            "read": counts["records"] + counts["rejected"],
-            **{name: counts[name] for name in ("added", "replaced", "superseded")},
-            "quarantined": counts["rejected"],
-        },
-        **{name: counts[name] for name in ("deletions", "removed", "text_unchanged", "members_skipped")},
-        "quarantined_by_update": counts["lost"],
-        "documents_in_store": store.document_count(),
-        "failures": failures.select(["source", "reason"]).to_pylist(),
-        "seconds": round(seconds, 2),
-        "records_per_second": round(counts["records"] / seconds, 1),
-    }
-    return summary
+# An inventory or a list of licences that removes more of the store than this is more likely a mistake.
+MOST_REMOVED_SHARE = 0.1
 
 
-def _stage(writer: Writer, pending: pa.Table, listing: Listing, options: InputOptions) -> list[Receipt]:
-    store = writer.store
-    generation = store.state().generation + 1
-    receipts, remaining = _earlier_receipts(store, generation, pending, options)
-    tasks = reading_tasks(remaining, listing, writer.engine.cores) if len(remaining) else []
-    return receipts + writer.engine.map("reading", partial(stage, store, generation, options), tasks)
+@dataclass(frozen=True)
+class FileCounts:
+    found: int
+    read: int
+    already_in: int
+    skipped: int
+    failed: int
 
 
-def _earlier_receipts(
-    store: Store, generation: int, pending: pa.Table, options: InputOptions
-) -> tuple[list[Receipt], pa.Table]:
-    """What an interrupted run staged that is still wanted as it is, and the inputs that this leaves."""
-    settings_file = f"{STAGING}/options.json"
-    if not len(pending) or not store.exists(settings_file) or store.read_json(settings_file) != repr(options):
-        store.delete_folder(STAGING)
-        if len(pending):
-            store.write_json(settings_file, repr(options))
-    found = [Receipt(**content) for content in store.read_json_folder(RECEIPTS).values()]
-    found = [receipt for receipt in found if receipt.generation == generation]
-    tables = concurrently(lambda receipt: store.read_table(receipt.file("outcomes")), found)
-    outcomes = pa.concat_tables([OUTCOMES.empty_table(), *tables])
-    places = pc.index_in(outcomes["path"], pending["path"])
-    is_good = pc.and_(
-        pc.equal(outcomes["stamp"], pending["stamp"].take(places)), pc.not_equal(outcomes["outcome"], "failed")
-    )
-    rows = pc.if_else(pc.fill_null(is_good, False), places, -1).to_numpy()
-
-    kept, taken = [], np.zeros(len(pending), bool)
-    for receipt, own in zip(found, np.split(rows, np.cumsum([len(table) for table in tables])), strict=False):
-        # A task that ran twice has left two receipts for the same inputs.
-        if (own >= 0).all() and not taken[own].any():
-            kept.append(receipt)
-            taken[own] = True
-    return kept, pending.filter(~taken)
+@dataclass(frozen=True)
+class RecordCounts:
+    read: int
+    added: int
+    replaced: int
+    superseded: int
+    quarantined: int
 
 
-def _joined(store: Store, receipts: list[Receipt], content: str, columns: pa.Schema) -> pa.Table:
-    tables = concurrently(lambda receipt: store.read_table(receipt.file(content)), receipts)
-    return pa.concat_tables([columns.empty_table(), *tables])
+@dataclass(frozen=True)
+class IngestResult:
+    files: FileCounts
+    records: RecordCounts
+    deletions: int
+    removed: int
+    text_unchanged: int
+    members_skipped: int
+    # Imported mentions whose text has changed, and rows of own text whose id a published record has taken.
+    quarantined_by_update: int
+    documents_in_store: int
+    # The first of the files that could not be read. The quarantine has them all.
+    failures: list[Failure]
+    seconds: float
+    records_per_second: float
 
 
-def _withdrawn(listing: Listing, done: pa.Table, succeeded: pa.Table, failed: pa.ChunkedArray) -> pa.Array:
-    """The inputs whose earlier records go: those that an inventory no longer lists, or lists with new content."""
-    gone = []
+def ingest(change: Transaction, arguments: Sequence[str], given: InputSettings, allow_removals: bool) -> IngestResult:
+    started, manifest = time.monotonic(), change.manifest
+    listing = list_inputs(arguments, given, manifest.inputs, change.folder)
+    stored_ledger = read_ledger(change.store)
+    ledger = with_moved_inputs(change, listing, stored_ledger)
+    pending = pending_inputs(listing, ledger, given, manifest.generation + 1)
+    outcomes, read = read_inputs(change, pending.inputs, listing)
+    failed = rows_without(pending.inputs.select(["path"]), read["path"], "path")["path"]
+    counts = total_counts(outcomes)
+
+    unlisted, withdrawn = _withdrawn(listing, ledger, pending, read, failed)
+    if len(read) or len(unlisted):
+        gone = pa.chunked_array([*read["path"].chunks, *unlisted.chunks], pa.string())
+        _settle_records(change, pa.chunked_array([*sources_of(rows_among(ledger, gone, "path")).chunks], pa.string()))
+        ledger = pa.concat_tables([rows_without(ledger, gone, "path"), read])
+    baseline_year = max([manifest.baseline_year, *_whole_baselines(listing, ledger, failed)])
+    if any(outcome.files for outcome in outcomes) or len(withdrawn) or baseline_year > manifest.baseline_year:
+        documents = change.store.document_count()
+        ranked, clashes = rank(change, outcomes, withdrawn, baseline_year)
+        _refuse_name_clashes(clashes, listing, ledger)
+        if listing.inventories and not allow_removals:
+            _refuse_mass_removal(listing, ranked["removed_with_input"], documents)
+        counts.update(ranked)
+    else:
+        change.take(outcomes)
+    if ledger is not stored_ledger:
+        change.put(change.staging("ingest").write_table(layout.LEDGER, ledger))
+    # Options with which nothing could be read were a mistake.
+    if len(read) or not len(failed):
+        manifest.inputs |= {place: own for place, own in listing.given.items() if own != InputSettings()}
+    settle_failed_files(change, listing)
+    failures = quarantine.failures_in(change.staging(), outcomes)
+    return _result(change, listing, len(pending.inputs), counts, failures, time.monotonic() - started)
+
+
+def _withdrawn(
+    listing: Listing, ledger: pa.Table, pending: Pending, read: pa.Table, failed: pa.ChunkedArray
+) -> tuple[pa.ChunkedArray, pa.Array]:
+    """The inputs that an inventory no longer lists, and the sources whose earlier records go."""
+    unlisted = []
     # An article keeps its old version until the new one could be read.
     waiting = set(map(article_of, failed.to_pylist()))
     for bucket in listing.inventories:
-        unlisted = ledger.without_paths(
-            done.filter(pc.starts_with(done["path"], f"{bucket}/PMC")), listing.inputs["path"]
-        )
-        gone += [path for path in unlisted["path"].to_pylist() if article_of(path) not in waiting]
-    fetched = succeeded.filter(succeeded["inventoried"])["path"]
-    return _both(pa.array(gone, pa.string()), fetched.filter(pc.is_in(fetched, done["path"])))
+        articles = ledger["path"].filter(pc.starts_with(ledger["path"], f"{bucket}/PMC"))
+        gone = articles.filter(pc.invert(is_among(articles, listing.inputs["path"])))
+        unlisted += [path for path in gone.to_pylist() if article_of(path) not in waiting]
+    inventoried = pending.inputs["path"].filter(pending.inputs["versions"].is_valid())
+    renewed = pa.chunked_array([*inventoried.chunks, *pending.with_new_ids.chunks], pa.string())
+    paths = pa.chunked_array([pa.array(unlisted, pa.string()), *renewed.filter(is_among(renewed, read["path"])).chunks])
+    sources = sources_of(rows_among(ledger.select(["path", "source"]), paths, "path"))
+    return pa.chunked_array([unlisted], pa.string()), sources.combine_chunks()
 
 
-def _whole_baselines(listing: Listing, done: pa.Table, failed: pa.ChunkedArray) -> list[int]:
-    usable = ledger.without_paths(done, failed)["path"]
+def _settle_records(change: Transaction, sources: pa.ChunkedArray) -> None:
+    """What the quarantine says of an input's records is replaced when that input is read again."""
+    subjects = pa.chunked_array([list(quarantine.subjects_of(change.store, quarantine.RECORDS))], pa.string())
+    settled = subjects.filter(is_among(subjects, sources)).to_pylist()
+    change.take([Outcome(parts=quarantine.stage_problems(change.staging(), quarantine.RECORDS, [], settled))])
+
+
+def _whole_baselines(listing: Listing, ledger: pa.Table, failed: pa.ChunkedArray) -> list[int]:
+    def is_whole(files: Collection[str]) -> bool:
+        return len(rows_without(rows_among(ledger, files, "path"), failed, "path")) == len(set(files))
+
     return [
-        release[0]
-        for files in listing.baselines
-        if files and (release := nlm_release(files[0])) and pc.all(pc.is_in(pa.array(files), usable)).as_py()
+        release[0] for files in listing.baselines if files and (release := nlm_release(files[0])) and is_whole(files)
     ]
 
 
-def _both(first: pa.Array, second: pa.ChunkedArray) -> pa.Array:
-    return pa.concat_arrays([first, *second.chunks])
+def _refuse_name_clashes(clashes: Sequence[NameClash], listing: Listing, ledger: pa.Table) -> None:
+    """A file that is no longer listed has been moved or replaced, and is no rival."""
+    if not clashes:
+        return
+    listed = set(sources_of(rows_among(ledger, listing.inputs["path"], "path")).to_pylist())
+    for doc_id, loser, winner in clashes:
+        if {loser.partition(MEMBER_MARK)[0], winner.partition(MEMBER_MARK)[0]} <= listed:
+            raise BionerError(
+                f"{loser} and {winner} are different texts, but both would get the id {doc_id} from their names; "
+                "rename one of them"
+            )
+
+
+def _refuse_mass_removal(listing: Listing, removed: int, documents: int) -> None:
+    if removed > MOST_REMOVED_SHARE * documents:
+        raise BionerError(
+            f"{listing.inventories[0]}: its inventory and the licences asked for would remove {removed:,} of the "
+            f"store's {documents:,} documents, so nothing was changed; if that is meant, add --allow-removals"
+        )
+
+
+def _result(
+    change: Transaction, listing: Listing, pending: int, counts: Counter[str], failures: list[Failure], seconds: float
+) -> IngestResult:
+    listed = len(listing.inputs)
+    return IngestResult(
+        FileCounts(
+            listed + listing.skipped,
+            counts["read"],
+            listed - pending,
+            counts["skipped"] + listing.skipped,
+            counts["failed"],
+        ),
+        RecordCounts(
+            counts["records"] + counts["rejected"],
+            counts["added"],
+            counts["replaced"],
+            counts["superseded"],
+            counts["rejected"],
+        ),
+        deletions=counts["deletions"],
+        removed=counts["removed"],
+        text_unchanged=counts["text_unchanged"],
+        members_skipped=counts["members_skipped"],
+        quarantined_by_update=counts["lost"],
+        documents_in_store=change.store.document_count(),
+        failures=failures,
+        seconds=round(seconds, 2),
+        records_per_second=round(counts["records"] / seconds, 1),
+    )

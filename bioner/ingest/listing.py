@@ -1,53 +1,51 @@
-"""List the inputs of an ingest, without opening any of them."""
+"""List the inputs of a command, without opening any of them."""
 
 import glob
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.errors import BionerError, UsageError
 from bioner.formats import names
-from bioner.formats.reading import ReadOptions
+from bioner.ingest.options import files_of
 from bioner.ingest.pmc_inventory import PUBLIC_BUCKET, has_inventory, read_inventory
-from bioner.io.addresses import S3_SCHEME, S3Options, absolute, file_system
+from bioner.io.addresses import S3_SCHEME, absolute
 from bioner.io.filesystem import FileEntry, FileSystem
-from bioner.store.layout import STATE, Store
-from bioner.tables import opens_run, table_of
+from bioner.io.folder import Folder
+from bioner.store.layout import EXPORT_RECEIPTS, EXPORT_SUMMARY, FORMAT_FILE
+from bioner.store.settings import InputSettings
+from bioner.tables import opens_run, table_of, with_all_columns, with_columns
 
-# `named` files were given by name. `inventoried` ones are read by way of their metadata in a PMC bucket.
 INPUTS = pa.schema(
     [
         ("path", pa.string()),
         ("size", pa.int64()),
         ("stamp", pa.string()),
+        # Given by name, and not found in a folder.
         ("named", pa.bool_()),
-        ("inventoried", pa.bool_()),
+        # For an article in a PMC bucket, its versions from the highest down, such as "2,1". Null for other inputs.
+        ("versions", pa.string()),
+        # A place in `Listing.settings`.
+        ("settings", pa.int32()),
     ]
 )
 _WILDCARD = re.compile(r"[*?\[]")
 _ROWS_AT_ONCE = 100_000
 
 
-@dataclass(frozen=True)
-class InputOptions:
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    s3: S3Options = field(default_factory=S3Options)
-    licenses: tuple[str, ...] = ()
-
-    def files(self, path: str) -> FileSystem:
-        is_public = f"{path}/".startswith(f"{PUBLIC_BUCKET}/")
-        return file_system(path, S3Options(self.s3.endpoint, self.s3.unsigned or is_public))
-
-
 @dataclass
 class Listing:
     inputs: pa.Table = field(default_factory=INPUTS.empty_table)
+    settings: list[InputSettings] = field(default_factory=list)
+    # Each file, folder, pattern or bucket that was given, with its settings.
+    given: dict[str, InputSettings] = field(default_factory=dict)
     skipped: int = 0
     # The inputs that have a .md5 file beside them.
     checksummed: set[str] = field(default_factory=set)
@@ -56,36 +54,94 @@ class Listing:
     # The buckets whose inventories were read: what these do not list has been removed.
     inventories: list[str] = field(default_factory=list)
 
+    def number_of(self, settings: InputSettings) -> int:
+        if settings not in self.settings:
+            self.settings.append(settings)
+        return self.settings.index(settings)
 
-def list_inputs(given: Sequence[str], options: InputOptions, store: Store) -> Listing:
+
+def list_inputs(
+    arguments: Sequence[str], given: InputSettings, remembered: Mapping[str, InputSettings], store: Folder
+) -> Listing:
+    """An option that is not `given` is taken from what is `remembered` of that input, or of a folder around it."""
     listing, tables = Listing(), [INPUTS.empty_table()]
-    for argument in given:
+    for argument in arguments:
         place = absolute(argument)
-        files = options.files(place)
+        listing.given[place] = settings = settings_of(place, remembered).updated(given)
+        files = files_of(place, settings, store.s3)
         if place.startswith(S3_SCHEME) and has_inventory(files, place):
             listing.inventories.append(place)
-            found = read_inventory(files, place, options.licenses).cast(INPUTS)
+            found = read_inventory(files, place, settings.licenses or ())
         elif entry := files.entry(place):
             listing.checksummed.update([place] if files.entry(f"{place}.md5") else ())
-            found = table_of([_row(entry, named=True)], INPUTS)
+            found = inputs_table([entry], named=True)
         else:
-            found = _among(_found(argument, place, files), listing, options, store)
+            found = _inputs_in(argument, place, files, listing, store)
         if not len(found):
             raise BionerError(f"{argument}: it holds no input files; .txt files count only with --text-files")
-        tables.append(found)
-    if options.licenses and not listing.inventories:
+        tables.append(
+            with_all_columns(with_columns(found, settings=np.full(len(found), listing.number_of(settings))), INPUTS)
+        )
+    if given.licenses and not listing.inventories:
         raise UsageError(f"--license filters the PMC bucket, and no input is one; give {PUBLIC_BUCKET}")
-    listing.inputs = _distinct(pa.concat_tables(tables))
+    listing.inputs = tables[1] if listing.inventories and len(arguments) == 1 else _distinct(pa.concat_tables(tables))
     return listing
+
+
+def settings_of(place: str, remembered: Mapping[str, InputSettings]) -> InputSettings:
+    around = (place.rsplit("/", depth)[0] for depth in range(place.count("/") + 1))
+    return next((remembered[folder] for folder in around if folder in remembered), InputSettings())
+
+
+def inputs_table(entries: Sequence[FileEntry], named: bool) -> pa.Table:
+    for entry in entries:
+        try:
+            entry.path.encode()
+        except UnicodeError as error:
+            raise BionerError(f"{entry.path!r}: the file's name is not UTF-8; rename it") from error
+    return table_of(
+        [(entry.path, entry.size, f"{entry.size} {entry.stamp}", named, None, 0) for entry in entries], INPUTS
+    )
+
+
+def _inputs_in(argument: str, place: str, files: FileSystem, listing: Listing, store: Folder) -> pa.Table:
+    """The inputs that a folder or a pattern holds. Stores, and exports below it, are passed over."""
+    tables, entries, passed_over = [], [], {store.root}
+    is_pattern = bool(_WILDCARD.search(place)) and not Path(place).is_dir()
+    top, folders = _fixed_folder(place) if is_pattern else place, set()
+    for entry in _found(argument, place, files):
+        folder, _, name = entry.path.rpartition("/")
+        if is_pattern and folder not in folders:
+            # A pattern such as **/*.jsonl does not match the file that marks an export.
+            folders.add(folder)
+            passed_over.update([folder] if folder != top and files.entry(f"{folder}/{EXPORT_SUMMARY}") else ())
+        if name == FORMAT_FILE or (name == EXPORT_SUMMARY and folder != top):
+            passed_over.add(folder)
+        elif name == EXPORT_SUMMARY:
+            passed_over.add(f"{folder}/{EXPORT_RECEIPTS}")
+        elif name == names.BASELINE_MANIFEST:
+            listing.baselines.append(_baseline(files, entry.path))
+        elif name.endswith(".md5"):
+            listing.checksummed.add(entry.path.removesuffix(".md5"))
+        if name == names.BASELINE_MANIFEST or names.is_plainly_not_input(name, bool(listing.given[place].text_files)):
+            listing.skipped += not entry.path.startswith(f"{store.root}/")
+        else:
+            entries.append(entry)
+        if len(entries) == _ROWS_AT_ONCE:
+            tables.append(inputs_table(entries, named=False))
+            entries = []
+    table = pa.concat_tables([*tables, inputs_table(entries, named=False)])
+    for root in passed_over:
+        table = table.filter(pc.invert(pc.starts_with(table["path"], f"{root}/")))
+    return table
 
 
 def _found(argument: str, place: str, files: FileSystem) -> Iterator[FileEntry]:
     """All that a folder or a pattern holds. A pattern's files bring their .md5 files with them."""
     found: Iterator[FileEntry]
     if place.startswith(S3_SCHEME):
-        wildcard = _WILDCARD.search(place)
-        entries = files.walk(place[: place.rfind("/", 0, wildcard.start())] if wildcard else place)
         patterns = (place, f"{place}/*", f"{place}.md5")
+        entries = files.walk(_fixed_folder(place))
         found = (entry for entry in entries if any(fnmatchcase(entry.path, pattern) for pattern in patterns))
     elif Path(place).is_dir():
         found = files.walk(place)
@@ -105,36 +161,10 @@ def _found(argument: str, place: str, files: FileSystem) -> Iterator[FileEntry]:
     yield from found
 
 
-def _among(entries: Iterator[FileEntry], listing: Listing, options: InputOptions, store: Store) -> pa.Table:
-    """The inputs among these files. Stores that lie between them are passed over."""
-    tables, rows, stores = [], [], {store.root}
-    for entry in entries:
-        folder, _, name = entry.path.rpartition("/")
-        if name == STATE:
-            stores.add(folder)
-        elif name == names.BASELINE_MANIFEST:
-            listing.baselines.append(_baseline(options.files(folder), entry.path))
-        elif name.endswith(".md5"):
-            listing.checksummed.add(entry.path.removesuffix(".md5"))
-        if name == names.BASELINE_MANIFEST or names.is_plainly_not_input(name, options.reading.text_files):
-            listing.skipped += not entry.path.startswith(f"{store.root}/")
-        else:
-            rows.append(_row(entry, named=False))
-        if len(rows) == _ROWS_AT_ONCE:
-            tables.append(table_of(rows, INPUTS))
-            rows = []
-    table = pa.concat_tables([*tables, table_of(rows, INPUTS)])
-    for root in stores:
-        table = table.filter(pc.invert(pc.starts_with(table["path"], f"{root}/")))
-    return table
-
-
-def _row(entry: FileEntry, named: bool) -> tuple[str, int, str, bool, bool]:
-    try:
-        entry.path.encode()
-    except UnicodeError as error:
-        raise BionerError(f"{entry.path!r}: the file's name is not UTF-8; rename it") from error
-    return entry.path, entry.size, f"{entry.size} {entry.stamp}", named, False
+def _fixed_folder(place: str) -> str:
+    """The part of a pattern before its first wildcard."""
+    wildcard = _WILDCARD.search(place)
+    return place[: place.rfind("/", 0, wildcard.start())] if wildcard else place
 
 
 def _baseline(files: FileSystem, manifest: str) -> list[str]:

@@ -10,9 +10,6 @@ from typing import IO, NamedTuple, Protocol
 import filelock
 
 from bioner.errors import BionerError
-from bioner.io.fence import pass_fence
-
-TEMPORARY_SUFFIX = ".tmp"
 
 
 class FileEntry(NamedTuple):
@@ -40,7 +37,12 @@ class FileSystem(Protocol):
     def write(self, path: str, content: bytes) -> None:
         """At once: a reader sees the old file or the whole new one."""
 
-    def copy(self, source: str, target: str) -> None: ...
+    def move(self, source: str, target: str) -> None:
+        """At once, like `write`. The source may be left behind."""
+
+    def sync(self, folder: str) -> None:
+        """Make the folder's list of names survive a power cut."""
+
     def delete(self, path: str) -> None: ...
     def delete_folder(self, folder: str) -> None: ...
     def lock(self, path: str) -> AbstractContextManager[Lock]: ...
@@ -59,7 +61,7 @@ class LocalFiles:
 
     def walk(self, folder: str) -> Iterator[FileEntry]:
         """Passes over hidden folders. Links are followed; one to nothing is listed, to fail when it is read."""
-        pending, entered = [folder], set()
+        pending, entered = [folder] if Path(folder).is_dir() else [], set()
         while pending:
             status = Path(current := pending.pop()).stat()
             if (status.st_dev, status.st_ino) in entered:
@@ -91,15 +93,19 @@ class LocalFiles:
             file.flush()
             os.fsync(file.fileno())
 
-    def copy(self, source: str, target: str) -> None:
-        try:
-            with _replacing(Path(target)) as unfinished:
-                unfinished.hardlink_to(source)
-        except OSError:
-            self.write(target, self.read(source))  # not every file system has hard links
+    def move(self, source: str, target: str) -> None:
+        Path(target).parent.mkdir(parents=True, exist_ok=True)
+        Path(source).replace(target)
+
+    def sync(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
     def delete(self, path: str) -> None:
-        pass_fence()
         Path(path).unlink(missing_ok=True)
 
     def delete_folder(self, folder: str) -> None:
@@ -131,11 +137,10 @@ def _entry(path: str, status: os.stat_result) -> FileEntry:
 
 @contextmanager
 def _replacing(target: Path) -> Iterator[Path]:
-    unfinished = target.with_name(f".{uuid.uuid4().hex}{TEMPORARY_SUFFIX}")
+    unfinished = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield unfinished
-        pass_fence()
         unfinished.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error

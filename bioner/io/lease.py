@@ -28,6 +28,7 @@ class Lease:
     def __enter__(self) -> "Lease":
         if not self._put(IfNoneMatch="*") and not self._put(**self._wait_for_expiry()):
             raise second_writer(self._path)
+        self._refuse_unconditional_server()
         self._renewer.start()
         return self
 
@@ -42,6 +43,17 @@ class Lease:
         with self._mutex:
             if not self._put(IfMatch=self._etag):
                 raise BionerError(f"{self._path}: another writer took over the store while this one stalled; run again")
+
+    def _refuse_unconditional_server(self) -> None:
+        """Both puts must fail now that the lease exists. A server that accepts one would let two writers in."""
+        for condition in ({"IfNoneMatch": "*"}, {"IfMatch": f'"{"0" * 32}"'}):
+            with suppress(FileExistsError):
+                self._call("put_object", self._path, Body=b"", **condition)
+                self._call("delete_object", self._path)
+                raise BionerError(
+                    f"{self._path}: the server ignores conditional writes, so it cannot keep a second writer out; "
+                    "upgrade the server, or keep the store on another one"
+                )
 
     def _put(self, **condition: str) -> bool:
         try:

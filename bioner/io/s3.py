@@ -11,7 +11,6 @@ import botocore
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
-from bioner.io.fence import pass_fence
 from bioner.io.filesystem import FileEntry, Lock
 from bioner.io.lease import Lease
 
@@ -71,16 +70,16 @@ class S3Files:
             return self.call("get_object", path, Range=f"bytes=-{size}")["Body"].read()
 
     def write(self, path: str, content: bytes) -> None:
-        pass_fence()
         self.call("put_object", path, Body=content)
 
-    def copy(self, source: str, target: str) -> None:
+    def move(self, source: str, target: str) -> None:
         bucket, key = _split(source)
-        pass_fence()
         self.call("copy_object", target, CopySource={"Bucket": bucket, "Key": key})
 
+    def sync(self, folder: str) -> None:
+        """An object is durable as soon as its put has been answered."""
+
     def delete(self, path: str) -> None:
-        pass_fence()
         self.call("delete_object", path)
 
     def delete_folder(self, folder: str) -> None:

@@ -2,58 +2,72 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.engine.interface import Engine, Messages, buckets_for, shard_groups
-from bioner.scoring.against_gold import ComparedDocument
-from bioner.store.annotation_sets import rows_among
-from bioner.store.layout import DOCUMENTS, Store, shard_file
-from bioner.tasks.fetching import compared_documents, read_files
+from bioner.engine.interface import Engine, Message, buckets_for, shard_groups
+from bioner.scoring.annotation import ComparedDocument
+from bioner.store.shards import Shard
+from bioner.store.snapshot import Snapshot
+from bioner.tasks.fetching import fetch
 from bioner.text.hashing import stable_hash
 
 SAMPLE_DOCUMENTS = 10
 CONFIDENCE_BINS = 20
 COMMONEST = 10
 NO_YEAR = 0
-_SAMPLES = "samples"
 
 
 @dataclass
 class Aggregates:
     # By annotator, then "year", "confidence", "mention" or "concept", then type: the mentions of each value.
     counts: dict[str, dict[str, dict[str, Counter[Any]]]]
-    samples: list[ComparedDocument] = field(default_factory=list)
+    samples: list[ComparedDocument]
 
 
-def aggregate(engine: Engine, store: Store, names: Sequence[str]) -> Aggregates:
+class _Count(NamedTuple):
+    """One of the things that are counted. Strings are spread over buckets."""
+
+    annotator: str
+    kind: str
+    entity_type: str
+    bucket: int
+
+
+class _Total(NamedTuple):
+    of: _Count
+    counts: Counter[Any]
+
+
+def aggregate(engine: Engine, store: Snapshot, names: Sequence[str]) -> Aggregates:
     groups = shard_groups(engine, store.shards())
     buckets = buckets_for(groups)
-    found = Aggregates({name: defaultdict(lambda: defaultdict(Counter)) for name in names})
-    for key, part in engine.exchange("counting", partial(_count, store, names, buckets), groups, _add, width=buckets):
-        if key == _SAMPLES:
-            found.samples = part
+    counts: dict[str, Any] = {name: defaultdict(lambda: defaultdict(Counter)) for name in names}
+    candidates = []
+    for result in engine.exchange("counting", partial(_count, names, buckets), groups, _add, width=buckets):
+        if isinstance(result, _Total):
+            counts[result.of.annotator][result.of.kind][result.of.entity_type].update(result.counts)
         else:
-            name, kind, entity_type, _ = key
-            found.counts[name][kind][entity_type].update(part)
-    return found
+            candidates.append(result)
+    chosen = heapq.nsmallest(SAMPLE_DOCUMENTS, candidates, key=_lot)
+    return Aggregates(counts, list(map(fetch(engine, store, names, chosen).__getitem__, chosen)))
 
 
 def commonest(counts: Counter[str]) -> list[tuple[str, int]]:
     return heapq.nsmallest(COMMONEST, counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def _count(store: Store, names: Sequence[str], buckets: int, shards: Sequence[str]) -> Messages:
-    """A string always goes to the same bucket, so the buckets' commonest include the commonest of all."""
-    counts: dict[tuple[str, str, str, int], Counter[Any]] = defaultdict(Counter)
+def _count(names: Sequence[str], buckets: int, shards: Sequence[Shard]) -> Iterator[Message | str]:
+    """Also yields ids for the sample. A string always goes to the same bucket, so the buckets' commonest hold all's."""
+    counts: dict[_Count, Counter[Any]] = defaultdict(Counter)
+    sample: list[str] = []
     for shard in shards:
-        documents = store.read_table(shard_file(DOCUMENTS, shard), ["doc_id", "text", "passages", "year"])
-        files = read_files(store, shard, names)
+        documents, files = shard.read_documents(["doc_id", "year"]), shard.read_sets(names)
         for name, file in files.items():
             for kind, values in _values(file.table, documents).items():
                 rows = pa.table({"type": file.table["entity_type"], "value": values}).drop_null()
@@ -61,32 +75,29 @@ def _count(store: Store, names: Sequence[str], buckets: int, shards: Sequence[st
                     rows.group_by(["type", "value"], use_threads=False).aggregate([([], "count_all")]).to_pylist()
                 ):
                     bucket = stable_hash(row["value"]) % buckets if isinstance(row["value"], str) else 0
-                    counts[name, kind, row["type"], bucket][row["value"]] += row["count_all"]
+                    counts[_Count(name, kind, row["type"], bucket)][row["value"]] += row["count_all"]
         tagged = {doc_id for file in files.values() for doc_id in file.table["doc_id"].unique().to_pylist()}
-        chosen = heapq.nsmallest(SAMPLE_DOCUMENTS, tagged, key=_lot)
-        yield _SAMPLES, list(compared_documents(rows_among(documents, chosen), files))
-    yield from counts.items()
+        sample = heapq.nsmallest(SAMPLE_DOCUMENTS, [*sample, *tagged], key=_lot)
+    yield from sample
+    yield from map(Message, counts.keys(), counts.values())
 
 
 def _values(mentions: pa.Table, documents: pa.Table) -> dict[str, pa.ChunkedArray]:
     bins = pc.floor(pc.multiply(mentions["confidence"], CONFIDENCE_BINS)).cast(pa.int32())
+    first_ids = pc.list_element(pc.list_slice(mentions["concept_ids"], 0, 1, return_fixed_size_list=True), 0)
     return {
         "year": documents["year"].take(pc.index_in(mentions["doc_id"], documents["doc_id"])).fill_null(NO_YEAR),
         "confidence": pc.min_element_wise(bins, CONFIDENCE_BINS - 1, skip_nulls=False),
         "mention": mentions["mention"],
-        "concept": pc.list_element(pc.list_slice(mentions["concept_ids"], 0, 1, return_fixed_size_list=True), 0),
+        "concept": first_ids,
     }
 
 
-def _add(key: Any, parts: list[Any]) -> Messages:
-    if key == _SAMPLES:
-        everything = (entry for part in parts for entry in part)
-        yield key, heapq.nsmallest(SAMPLE_DOCUMENTS, everything, key=lambda entry: _lot(entry.document.doc_id))
-        return
+def _add(count: _Count, parts: list[Counter[Any]]) -> Iterator[_Total]:
     total: Counter[Any] = Counter()
     for part in parts:
         total.update(part)
-    yield key, dict(commonest(total)) if key[1] in ("mention", "concept") else total
+    yield _Total(count, Counter(dict(commonest(total))) if count.kind in ("mention", "concept") else total)
 
 
 def _lot(doc_id: str) -> tuple[int, str]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import ComparedDocument, Gold
-from bioner.scoring.placing import place_mentions
+from bioner.scoring.against_gold import Gold
+from bioner.scoring.annotation import ComparedDocument, span_of
+from bioner.scoring.placing import place
+from bioner.scoring.stretches import mentions_in, reaches
 
 SAMPLE_CHARACTERS = 2500
 _CONTEXT_CHARACTERS = 50
@@ -28,7 +30,7 @@ class ErrorExample(NamedTuple):
 
 def segments(text: str, mentions: Sequence[Mention]) -> Iterator[Segment]:
     shown = [mention for mention in mentions if mention.end_char <= SAMPLE_CHARACTERS]
-    edges = sorted({0, min(len(text), SAMPLE_CHARACTERS), *(edge for mention in shown for edge in mention[:2])})
+    edges = sorted({0, min(len(text), SAMPLE_CHARACTERS), *(edge for mention in shown for edge in span_of(mention))})
     for start, end in itertools.pairwise(edges):
         yield Segment(text[start:end], [mention for mention in shown if mention.start_char <= start < mention.end_char])
     if len(text) > SAMPLE_CHARACTERS:
@@ -45,13 +47,24 @@ def errors_in_context(
         entry = compared.get(annotated.document.doc_id)
         if not entry or name not in entry.annotations:
             continue
-        text, (covered, found) = entry.document.text, entry.annotations[name]
-        expected = place_mentions(annotated, text)[0]
+        text, covered, found = (
+            entry.document.text,
+            entry.annotations[name].entity_types,
+            entry.annotations[name].mentions,
+        )
+        expected, _, stretches = place(annotated, entry.document)
+        found = mentions_in(stretches, found)
+        seen = entry.annotations[name].stretches_for
+        expected = [one for one in expected if reaches(seen(one.entity_type), one.start_char, one.end_char)]
         for kind, own, other in (("False", found, expected), ("Missed", expected, found)):
-            right = {mention[:4] for mention in other}
+            right = {(span_of(mention), mention.entity_type) for mention in other}
             for mention in own:
                 is_scored = mention.entity_type in covered and mention.entity_type in gold.entity_types
-                if is_scored and mention[:4] not in right and (count := wanted[kind].pop(mention.mention, 0)):
+                if (
+                    is_scored
+                    and (span_of(mention), mention.entity_type) not in right
+                    and (count := wanted[kind].pop(mention.mention, 0))
+                ):
                     before = text[max(mention.start_char - _CONTEXT_CHARACTERS, 0) : mention.start_char]
                     examples[kind].append(
                         ErrorExample(count, before, mention, text[mention.end_char :][:_CONTEXT_CHARACTERS])

@@ -36,12 +36,16 @@ def call_jvm(call: Callable[[], R]) -> R:
 
 @contextmanager
 def interrupt_put_off() -> Iterator[None]:
+    """Only the main thread gets signals, and only it may set their handlers."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     interrupts: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    earlier = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
         yield
     finally:
-        # Not the handler from before: a script's background job starts with the signal ignored.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        # A script's background job starts with the signal ignored, and should answer `kill -INT` all the same.
+        signal.signal(signal.SIGINT, earlier if callable(earlier) else signal.default_int_handler)
         if interrupts:
             raise KeyboardInterrupt

@@ -33,6 +33,15 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
+def context_of(session: Any) -> Any:
+    """The context of the caller's session or, without one, any that this process already has."""
+    if session is None:
+        return sys.modules["pyspark"].SparkContext._active_spark_context if "pyspark" in sys.modules else None
+    if type(session).__module__.startswith("pyspark.sql.connect"):
+        raise UsageError("a store needs classic Spark, as Spark Connect has no broadcasts; pass a classic session")
+    return session.sparkContext
+
+
 def start_context(name: str, cores: int | None) -> Any:
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
@@ -88,8 +97,8 @@ def _set_log_level(jvm: Any, level: str) -> None:
 def _check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(Path(home, "bin", "java") if home else "java")
-    said = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr if java else ""
-    version = re.search(r'version "(\d+)', said)
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr if java else ""
+    version = re.search(r'version "(\d+)', banner)
     if not version or int(version[1]) < LEAST_JAVA:
         where = f"JAVA_HOME ({home})" if home else "the PATH"
         raise BionerError(

@@ -1,18 +1,20 @@
-"""Spark as the pipeline's engine. It schedules tasks over names; the Python workers move the data themselves."""
+"""Spark as the engine. It schedules tasks over names; the Python workers move the data themselves."""
 
 import itertools
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from bioner.engine.interface import Messages, Resources, Shared, Stage, cannot_see
+from bioner.engine.interface import Resources, Shared, Stage, addressed, cannot_see, through_stage
 from bioner.errors import BionerError, describe_os_error
+from bioner.io.folder import Folder
 from bioner.spark.calls import call_jvm, interrupt_put_off
-from bioner.spark.context import is_submitted, start_context, stop_context
+from bioner.spark.context import context_of, is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, marked
 from bioner.spark.progress import progress_bar
-from bioner.store.layout import STATE, Store
+from bioner.store.layout import FORMAT_FILE, MANIFESTS
 from bioner.text.hashing import stable_hash
 
 T = TypeVar("T")
@@ -21,21 +23,24 @@ _Work = Callable[[Iterable[Any]], Iterable[Any]]
 
 
 class SparkEngine:
-    """Spark starts with the first task, so a run with nothing to do does not wait for it."""
+    """On the caller's Spark if there is one. Its own starts with the first task, so an idle run never waits for it."""
 
-    def __init__(self, name: str, store: Store, cores: int | None = None) -> None:
+    def __init__(self, name: str, store: Folder, cores: int | None = None, session: Any = None) -> None:
         self._name, self._store, self._cores = name, store, cores
-        self._jobs = itertools.count()
-        self._context: Any = None
+        self._context: Any = context_of(session)
+        self._is_ours = self._context is None
+        self._broadcasts: list[Any] = []
 
     def __enter__(self) -> "SparkEngine":
-        if is_submitted():
+        if self._is_ours and is_submitted():
             self._start()  # a cluster manager counts an application that never starts Spark as failed
         return self
 
     def __exit__(self, *failure: object) -> None:
-        if self._context:
-            with suppress(Exception):  # the JVM may have died
+        with suppress(Exception):  # the JVM may have died
+            if not self._is_ours:
+                call_jvm(lambda: [broadcast.destroy() for broadcast in self._broadcasts])
+            elif self._context:
                 call_jvm(partial(stop_context, self._context))
 
     def _start(self) -> None:
@@ -62,40 +67,48 @@ class SparkEngine:
         return task_resources
 
     def share(self, value: T) -> Shared[T]:
-        return self._call(lambda context: context.broadcast(value))
+        self._broadcasts.append(self._call(lambda context: context.broadcast(value)))
+        return self._broadcasts[-1]
 
     def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return self._job(label, partial(map, task), items, stages=(), width=0)
 
     def exchange(
-        self, label: str, send: Callable[[T], Messages], items: Sequence[T], *stages: Stage, width: int
-    ) -> list[tuple[Any, Any]]:
-        return self._job(label, partial(_send_all, send), items, stages, width)
+        self, label: str, send: Callable[[T], Iterable[Any]], items: Sequence[T], *stages: Stage, width: int
+    ) -> list[Any]:
+        return [value for _, value in self._job(label, partial(_send_all, send), items, stages, width)]
 
     def _job(self, label: str, first: _Work, items: Sequence[Any], stages: Sequence[Stage], width: int) -> list[Any]:
         if not items:
             return []
         from py4j.protocol import Py4JJavaError
+        from pyspark.errors import PySparkException
 
-        group = f"{label}-{next(self._jobs)}"
+        group = f"bioner-{uuid.uuid4().hex}"
 
         def collect(context: Any) -> list[Any]:
             tasks = context.parallelize(items, len(items)).mapPartitions(partial(_run, self._store, first))
             for stage in stages:
                 grouped = tasks.groupByKey(width, _partition_of)
-                tasks = grouped.mapPartitions(partial(_run, self._store, partial(_stage_all, stage)))
+                tasks = grouped.mapPartitions(partial(_run, self._store, partial(through_stage, stage)))
             context.setJobGroup(group, label)
             try:
                 results = tasks.collect()
-            except Py4JJavaError as error:
+            except (Py4JJavaError, PySparkException) as error:
                 raise BionerError(cause_of(label, str(error))) from error
             # If the JVM dies while it sends the results, PySpark takes those so far for all. This call then fails.
             context.setJobDescription(None)
             return results
 
         tracker = self._call(lambda context: context.statusTracker())
-        with progress_bar(tracker, group, label, len(items) + width * len(stages)):
-            return self._call(collect)
+        try:
+            with progress_bar(tracker, group, label, len(items) + width * len(stages)):
+                return self._call(collect)
+        except KeyboardInterrupt:
+            # The caller's Spark lives on, and would finish the job.
+            if not self._is_ours:
+                self._call(lambda context: context.cancelJobGroup(group))
+            raise
 
 
 def task_resources() -> Resources:
@@ -107,9 +120,9 @@ def task_resources() -> Resources:
     return Resources(task.cpus(), gpus.addresses[0] if gpus else None)
 
 
-def _run(store: Store, work: _Work, items: Iterable[Any]) -> Iterator[Any]:
+def _run(store: Folder, work: _Work, items: Iterable[Any]) -> Iterator[Any]:
     try:
-        if not store.exists(STATE):
+        if not store.exists(FORMAT_FILE) and not store.exists(MANIFESTS[1]):
             raise cannot_see(store.root)
         yield from work(items)
     except (BionerError, OSError) as error:
@@ -117,12 +130,8 @@ def _run(store: Store, work: _Work, items: Iterable[Any]) -> Iterator[Any]:
         raise RuntimeError(marked(message)) from error
 
 
-def _send_all(send: Callable[[Any], Messages], items: Iterable[Any]) -> Messages:
-    return itertools.chain.from_iterable(map(send, items))
-
-
-def _stage_all(stage: Stage, groups: Iterable[tuple[Any, Iterable[Any]]]) -> Messages:
-    return itertools.chain.from_iterable(stage(key, list(values)) for key, values in groups)
+def _send_all(send: Callable[[Any], Iterable[Any]], items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    return addressed(itertools.chain.from_iterable(map(send, items)))
 
 
 def _partition_of(key: Any) -> int:

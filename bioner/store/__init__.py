@@ -1,1 +1,1 @@
-"""The store: its layout, its commits, and the file systems it lives on."""
+"""The store: its layout, its manifest, what it remembers, and the transaction through which it changes."""

@@ -1,26 +1,17 @@
-"""The keys of a shard, and the one rule that picks each document's current record.
+"""A shard's keys: the rank of each of its records, and of each deletion.
 
-Every record and every deletion has a key. A deletion's key stays after its document has gone, so that a late file
-cannot bring the record back.
+A deletion's key stays after its document has gone, so that a late file cannot bring the record back.
 """
 
 import hashlib
-from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bioner.formats.names import MEMBER_MARK
 from bioner.schema import Document
-from bioner.tables import opens_run
 from bioner.text.hashing import stable_hash
-
-
-class Origin(IntEnum):
-    OWN_TEXT = 0
-    CORPUS = 1
-    PUBLISHED = 2  # PubMed or JATS XML that is not one of NLM's numbered files
-    NLM = 3
 
 
 class Key(NamedTuple):
@@ -61,8 +52,11 @@ def text_digest(document: Document) -> bytes:
     return hashlib.sha256(f"{document.passage_starts}{document.text}".encode()).digest()[:12]
 
 
-def ranked(keys: pa.Table) -> tuple[pa.Table, np.ndarray]:
-    """The keys by document, best first, and for each the row of its document's winner."""
-    keys = keys.sort_by([("doc_id", "ascending"), *((name, "descending") for name in RANK)])
-    opens = opens_run(keys["doc_id"])
-    return keys, np.flatnonzero(opens)[np.cumsum(opens) - 1]
+def inputs_of(sources: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The input file of each source, which for a member of an archive is the archive."""
+    return pc.list_element(pc.split_pattern(sources, MEMBER_MARK, max_splits=1), 0)
+
+
+def input_range(keys: pa.Table) -> tuple[str, str]:
+    bounds = pc.min_max(inputs_of(keys["source"].unique())).as_py()
+    return bounds["min"], bounds["max"]

@@ -3,29 +3,45 @@
 import gzip
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.engine.interface import Engine, Shared, cannot_see, shard_groups
+from bioner.engine.in_process import engine_for
+from bioner.engine.interface import Engine, Message, Shared, cannot_see, in_groups, shard_groups
 from bioner.errors import BionerError, UsageError
 from bioner.fingerprints import fingerprint_of
-from bioner.formats.annotated import bioc, bioc_xml, conll, iexml_writer, jsonl, pubtator, rdf
-from bioner.formats.names import EXPORT_SUFFIXES
+from bioner.formats.table import EXPORT_FORMATS, FORMATS
+from bioner.io.folder import Folder, checksum_of, concurrently
 from bioner.schema import AnnotatedDocument
-from bioner.store.annotation_sets import AnnotationSet, rows_among
-from bioner.store.layout import SUCCESS, Store, concurrently, parquet_bytes
-from bioner.tables import documents_of, mentions_by_document
-from bioner.tasks.fetching import read_texts
+from bioner.store import changes, layout
+from bioner.store.files import parquet_bytes, read_table
+from bioner.store.manifest import StoredFile
+from bioner.store.shards import Shard
+from bioner.store.snapshot import Snapshot
+from bioner.tables import (
+    documents_of,
+    is_among,
+    mentions_by_document,
+    packed,
+    rows_among,
+    split_by,
+    unpacked,
+    with_columns,
+)
+from bioner.tasks import locating
+from bioner.tasks.export_folder import ExportFolder, Receipt, part_name
 
-_Writer = Callable[[Iterable[AnnotatedDocument], IO[bytes], Counter[str]], None]
-_SUMMARY, _RECEIPTS = "_export.json", "_receipts"
+REMOVED_FILE = "_removed.txt"
 _CONFIDENCE_BINS = 1 << 20
+# These have no row for a document without mentions.
+_ROW_A_MENTION = ("parquet", "csv")
+# In these, several ids mean a mention of several concepts.
+_JOINING_IDS = ("pubtator", "bioc", "bioc-json")
 
 
 @dataclass(frozen=True)
@@ -35,142 +51,284 @@ class ExportSettings:
     entity_types: Sequence[str] = ()
     min_confidence: float | None = None
     drop_share: float | None = None
+    since: str | None = None
+
+
+@dataclass(frozen=True)
+class ExportedShards:
+    written: int
+    already_done: int
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    annotator: str
+    out: str
+    # The last run that the export includes, for the next `--since`.
+    run: str
+    settings: ExportSettings
+    shards: ExportedShards
+    documents: int
+    mentions: int
+    # With `--since`, the ids in the side file.
+    removed: int
+    # What the format has no room for.
+    left_out: dict[str, int]
+
+
+class _Removed(NamedTuple):
+    doc_ids: str  # one a line
 
 
 @dataclass(frozen=True)
 class _Export:
-    annotation_set: AnnotationSet
-    out: Store  # not a store, but read and written like one
+    annotator: str
+    out: ExportFolder
     settings: ExportSettings
     doc_ids: Shared[frozenset[str]] | None
+    has_runners_up: bool
 
-    def file_name(self, shard: str) -> str:
-        return f"part-{shard}.{EXPORT_SUFFIXES[self.settings.format]}{'.gz' * self.settings.gzip}"
+    def file_names(self, shard: str) -> list[str]:
+        """The part and, where a part cannot show a changed document that has no mention, the list of those changed."""
+        part = part_name(shard, FORMATS[self.settings.format].suffix, self.settings.gzip)
+        return (
+            [part, f"_changed-{shard}.txt"]
+            if self.settings.since and self.settings.format in _ROW_A_MENTION
+            else [part]
+        )
 
-    def selection(self, shard: str) -> tuple[pa.Table, pa.Table]:
+    def selection(self, shard: Shard, among: Collection[str] | None = None) -> tuple[frozenset[str], pa.Table]:
         """The documents that the set covers and the filters allow, and their mentions. Null passes any threshold."""
-        file, documents = self.annotation_set.read(shard), read_texts(self.annotation_set.store, shard)
+        file = shard.read_set(self.annotator)
         assert file
-        covered = file.provenance.covered_among(documents["doc_id"].to_pylist())
+        covered = file.coverage.among(shard.read_ids()["doc_id"].to_pylist() if among is None else among)
         wanted = self.settings.entity_types or list(covered)
         doc_ids = frozenset().union(*(covered.get(entity_type, ()) for entity_type in wanted))
+        # An import that could not be placed on a text has not seen it.
+        doc_ids -= {
+            doc_id for doc_id, own in file.coverage.stretches.items() if not any(own.get(name, True) for name in wanted)
+        }
         doc_ids &= self.doc_ids.value if self.doc_ids else doc_ids
-        mentions = rows_among(file.table, doc_ids).filter(pc.field("entity_type").isin(pa.array(wanted, pa.string())))
+        mentions = rows_among(rows_among(file.table, doc_ids), wanted, "entity_type")
         if self.settings.min_confidence:
             least = pa.scalar(self.settings.min_confidence, pa.float32())
-            mentions = mentions.filter(pc.fill_null(pc.greater_equal(mentions["confidence"], least), True))
-        return rows_among(documents, doc_ids), mentions
+            mentions = mentions.filter(pc.greater_equal(mentions["confidence"], least).fill_null(True))
+        return doc_ids, mentions
 
-    def histogram(self, shards: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        confidences = np.concatenate(
-            [self.selection(shard)[1]["confidence"].drop_null().to_numpy() for shard in shards]
-        )
-        return np.unique((confidences * _CONFIDENCE_BINS).astype(np.int32), return_counts=True)
+    def count_selected(self, shards: Sequence[Shard]) -> int:
+        return sum(len(self.selection(shard)[0]) for shard in shards)
 
-    def write(self, task: tuple[str, str]) -> None:
+    def histogram(self, shards: Sequence[Shard]) -> np.ndarray:
+        counts = np.zeros(_CONFIDENCE_BINS + 1, np.int64)
+        for shard in shards:
+            confidences = self.selection(shard)[1]["confidence"].drop_null().to_numpy()
+            np.add.at(counts, (confidences * _CONFIDENCE_BINS).astype(np.int32), 1)
+        return counts
+
+    def write_whole(self, task: tuple[Shard, str]) -> Receipt:
         shard, state = task
-        if not self.out.exists(_SUMMARY):
-            raise cannot_see(self.out.root)
-        documents, mentions = self.selection(shard)
+        return self.write(shard, state, *self.selection(shard))
+
+    def write(self, shard: Shard, state: str, doc_ids: frozenset[str], mentions: pa.Table) -> Receipt:
+        folder, (part, *side_files) = self.out.folder, self.file_names(shard.name)
+        if not folder.exists(layout.EXPORT_SUMMARY):
+            raise cannot_see(folder.root)
+        receipt = Receipt(state, len(doc_ids), len(mentions))
+        if doc_ids:
+            content, left_out = self._content(shard, doc_ids, mentions)
+            folder.write(part, content)
+            for name in side_files:
+                folder.write(name, _lines(doc_ids).encode())
+            receipt = replace(receipt, left_out=dict(+left_out), file=part, checksum=checksum_of(content))
+        self.out.write_receipt(shard.name, receipt)
+        return receipt
+
+    def _content(self, shard: Shard, doc_ids: frozenset[str], mentions: pa.Table) -> tuple[bytes, Counter[str]]:
         left_out: Counter[str] = Counter()
         if self.settings.format == "parquet":
-            content = parquet_bytes(mentions.replace_schema_metadata())
-        else:
-            found, buffer = mentions_by_document(mentions), io.BytesIO()
-            self._writer()(
-                (AnnotatedDocument(entry, found[entry.doc_id]) for entry in documents_of(documents)), buffer, left_out
-            )
-            content = (
-                gzip.compress(buffer.getvalue(), compresslevel=4, mtime=0) if self.settings.gzip else buffer.getvalue()
-            )
-        if len(documents):
-            self.out.files.write(self.out.path(self.file_name(shard)), content)
-        else:
-            self.out.delete(self.file_name(shard))
-        receipt = {"state": state, "documents": len(documents), "mentions": len(mentions), "left_out": +left_out}
-        self.out.write_json(f"{_RECEIPTS}/{shard}.json", receipt)
+            return parquet_bytes(mentions), left_out
+        if self.has_runners_up and self.settings.format in _JOINING_IDS:
+            mentions = _without_runners_up(mentions)
+        found, buffer = mentions_by_document(mentions), io.BytesIO()
+        documents = documents_of(rows_among(shard.read_documents(), doc_ids))
+        annotated = (AnnotatedDocument(document, found[document.doc_id]) for document in documents)
+        EXPORT_FORMATS[self.settings.format].write(annotated, buffer, left_out, self.annotator)
+        content = buffer.getvalue()
+        return gzip.compress(content, compresslevel=4, mtime=0) if self.settings.gzip else content, left_out
 
-    def _writer(self) -> _Writer:
-        writers: dict[str, _Writer] = {
-            "iexml": iexml_writer.write,
-            "bioc": bioc_xml.write,
-            "bioc-json": bioc.write,
-            "pubtator": pubtator.write,
-            "jsonl": jsonl.write,
-            "conll": conll.write,
-            "rdf": partial(rdf.write, annotator=self.annotation_set.name),
-        }
-        return writers[self.settings.format]
+
+@dataclass(frozen=True)
+class _ChangesExport:
+    """The feed's ids meet the store's. A document that is not there, or that the set no longer covers, is removed."""
+
+    export: _Export
+    store: Folder
+    shards: Shared[Mapping[str, Shard]]
+    buckets: int
+
+    def send(self, group: Sequence[Any]) -> Iterator[Message]:
+        """`group` has shards, or files of the feed."""
+        if isinstance(group[0], Shard):
+            return locating.send_stored_ids(group, self.buckets)
+        rows = pa.concat_tables(read_table(self.store, file, ["doc_id", "annotator", "change"]) for file in group)
+        # A revised record may have new metadata and the same mentions. Any other change to it shows in the set's rows.
+        is_revised = pc.and_(rows["annotator"].is_null(), pc.equal(rows["change"], changes.REVISED))
+        is_ours = is_among(rows["annotator"], [self.export.annotator])
+        rows = rows.append_column("is_ours", is_ours).filter(pc.or_(is_revised, is_ours)).select(["doc_id", "is_ours"])
+        wanted = self.export.doc_ids
+        return locating.send_wanted_ids(rows_among(rows, wanted.value) if wanted else rows, self.buckets)
+
+    def locate(self, bucket: int, messages: list[locating.Ids]) -> Iterator[Message | _Removed]:
+        if rows := locating.located(messages):
+            gone = rows.filter(pc.and_(rows["shard"].is_null(), rows["is_ours"]))
+            yield _Removed(_lines(gone["doc_id"].unique().to_pylist()))
+            rows = rows.filter(rows["shard"].is_valid())
+            yield from (Message(shard, packed(own)) for shard, own in split_by(rows, rows["shard"]))
+
+    def write(self, name: str, messages: list[bytes]) -> Iterator[Receipt | _Removed]:
+        shard, rows = self.shards.value[name], unpacked(messages)
+        doc_ids, mentions = self.export.selection(shard, rows["doc_id"].to_pylist())
+        yield _Removed(_lines(set(rows.filter(rows["is_ours"])["doc_id"].to_pylist()) - doc_ids))
+        yield self.export.write(shard, "", doc_ids, mentions)
 
 
 def export(
     engine: Engine,
-    annotation_set: AnnotationSet,
-    out: Store,
+    store: Snapshot,
+    annotator: str,
+    folder: Folder,
     settings: ExportSettings,
     doc_ids: frozenset[str] | None = None,
-) -> dict[str, Any]:
-    store = annotation_set.store
-    footers = annotation_set.required().from_footers(lambda _, made: (list(made.coverage), made.revision))
-    _check(annotation_set, out, settings, {name for entity_types, _ in footers.values() for name in entity_types})
-    job = _Export(annotation_set, out, settings, None if doc_ids is None else engine.share(doc_ids))
+) -> ExportResult:
+    store.require_current(annotator)
+    _check(store, annotator, settings)
+    out = ExportFolder(folder)
+    own_files = out.claim(store, annotator, settings.format, FORMATS[settings.format].suffix)
+    shards = {shard.name: shard for shard in store.shards() if annotator in shard.sets}
+    job = _Export(
+        annotator,
+        out,
+        settings,
+        None if doc_ids is None else engine.share(doc_ids),
+        store.settings_of(annotator).has_runners_up,
+    )
+    if doc_ids is not None and not any(
+        engine.map("counting", job.count_selected, shard_groups(engine, list(shards.values())))
+    ):
+        raise BionerError(
+            f"--ids: {annotator} covers none of the {len(doc_ids):,} ids listed, "
+            f"such as {min(doc_ids)!r}; check the list"
+        )
     if settings.drop_share:
-        job = replace(job, settings=replace(settings, min_confidence=_threshold(engine, job, list(footers))))
+        job = replace(job, settings=replace(settings, min_confidence=_threshold(engine, job, list(shards.values()))))
 
-    # Documents only ever leave a shard, so their number tells whether any have.
-    sizes = store.row_counts()
-    shared = fingerprint_of(annotation_set.name, job.settings, None if doc_ids is None else sorted(doc_ids))
-    states = {shard: f"{shared} {revision} {sizes.get(shard)}" for shard, (_, revision) in footers.items()}
-    earlier = out.read_json_folder(_RECEIPTS)
-    present = {name for name in out.files.names(out.root) if name.startswith("part-")}
-    done = {
-        shard
-        for shard, receipt in earlier.items()
-        if receipt["state"] == states.get(shard) and (job.file_name(shard) in present or not receipt["documents"])
+    shared = fingerprint_of(annotator, job.settings, None if doc_ids is None else sorted(doc_ids))
+    states = {
+        name: fingerprint_of(shared, own.checksums(annotator), own.rows, own.facts(annotator))
+        for name, own in shards.items()
     }
-    out.delete(SUCCESS)
-    out.write_json(_SUMMARY, {"annotator": annotation_set.name, "settings": asdict(job.settings)})
-    concurrently(out.delete, present - set(map(job.file_name, done)))
-    concurrently(out.delete, (f"{_RECEIPTS}/{shard}.json" for shard in earlier.keys() - done))
-    due = [(shard, state) for shard, state in states.items() if shard not in done]
-    engine.map("exporting", job.write, due)
+    earlier = out.receipts()
+    done = _still_sound(
+        engine, out, {name: own for name, own in earlier.items() if own and own.state == states.get(name)}, shards
+    )
+    planned = {name for shard in shards for name in job.file_names(shard)} | (
+        {REMOVED_FILE} if settings.since else set()
+    )
+    out.check_free(planned, own_files)
+    heading = {"store": store.manifest.store_id, "annotator": annotator, "settings": asdict(job.settings)}
+    folder.delete(layout.SUCCESS)
+    out.write_summary(heading, own_files | planned)
+    concurrently(out.delete_receipt, earlier.keys() - done.keys())
+    concurrently(folder.delete, own_files.intersection(folder.names()) - {receipt.file for receipt in done.values()})
 
-    receipts = out.read_json_folder(_RECEIPTS).values()
-    summary = {
-        "annotator": annotation_set.name,
-        "settings": asdict(job.settings),
-        "shards": {"written": len(due), "already_done": len(done)},
-        **{name: sum(receipt[name] for receipt in receipts) for name in ("documents", "mentions")},
-        "left_out": dict(sum((Counter(receipt["left_out"]) for receipt in receipts), Counter())),
-    }
-    out.write_json(_SUMMARY, summary)
-    out.files.write(out.path(SUCCESS), b"")
-    return summary
+    removed: list[str] = []
+    if settings.since:
+        written, removed = _export_changes(engine, store, job, shards)
+        folder.write(REMOVED_FILE, "".join(removed).encode())
+    else:
+        written = engine.map(
+            "exporting", job.write_whole, [(own, states[name]) for name, own in shards.items() if name not in done]
+        )
+    receipts = [*done.values(), *written]
+    result = ExportResult(
+        annotator,
+        folder.root,
+        store.manifest.run,
+        job.settings,
+        ExportedShards(len(written), len(done)),
+        sum(receipt.documents for receipt in receipts),
+        sum(receipt.mentions for receipt in receipts),
+        sum(lines.count("\n") for lines in removed),
+        dict(sum((Counter(receipt.left_out) for receipt in receipts), Counter())),
+    )
+    summary = {name: value for name, value in asdict(result).items() if name != "out"}
+    out.write_summary(heading | summary, planned.intersection(folder.names()))
+    return result
 
 
-def _check(annotation_set: AnnotationSet, out: Store, settings: ExportSettings, entity_types: set[str]) -> None:
+def _export_changes(
+    engine: Engine, store: Snapshot, job: _Export, shards: dict[str, Shard]
+) -> tuple[list[Receipt], list[str]]:
+    feed: list[StoredFile] = [
+        file for file in store.files_in(layout.CHANGES) if changes.run_of(file) > str(job.settings.since)
+    ]
+    if not feed:
+        return [], []
+    stored, changed = sum(shard.rows for shard in shards.values()), sum(file.rows for file in feed)
+    buckets = locating.buckets_for_ids(engine, stored + changed)
+    exchange = _ChangesExport(job, store.folder, engine.share(shards), buckets)
+    senders = [*locating.id_groups(engine, list(shards.values()), stored), *locating.id_groups(engine, feed, changed)]
+    results = engine.exchange("exporting", exchange.send, senders, exchange.locate, exchange.write, width=buckets)
+    return [own for own in results if isinstance(own, Receipt)], sorted(
+        own.doc_ids for own in results if isinstance(own, _Removed)
+    )
+
+
+def _still_sound(
+    engine: Engine, out: ExportFolder, receipts: dict[str, Receipt], shards: dict[str, Shard]
+) -> dict[str, Receipt]:
+    engine = engine_for(engine, sum(shards[name].size for name in receipts) // 8)
+    verdicts = engine.map("checking", out.is_sound, list(receipts.values()))
+    return {name: receipt for (name, receipt), is_sound in zip(receipts.items(), verdicts, strict=True) if is_sound}
+
+
+def _check(store: Snapshot, annotator: str, settings: ExportSettings) -> None:
+    if settings.format != "parquet" and settings.format not in EXPORT_FORMATS:
+        raise UsageError(f"unknown format {settings.format!r}: use parquet, {', '.join(EXPORT_FORMATS)}")
     if settings.gzip and settings.format == "parquet":
         raise UsageError("Parquet is compressed inside; leave out --gzip")
-    if unknown := sorted(set(settings.entity_types) - entity_types):
-        raise UsageError(f"{annotation_set.name} has no type {unknown[0]}; it has {', '.join(sorted(entity_types))}")
-    if f"{out.root}/".startswith(f"{annotation_set.store.root}/"):
-        raise UsageError(f"{out.root}: that is inside the store; export to a folder outside it")
-    if any(not name.startswith(".") for name in out.files.names(out.root)) and not out.exists(_SUMMARY):
-        raise BionerError(f"{out.root}: it holds other files; export to a new or empty folder")
-    earlier = out.read_json(_SUMMARY) if out.exists(_SUMMARY) else None
-    if earlier and (earlier["annotator"], earlier["settings"]["format"]) != (annotation_set.name, settings.format):
-        held = f"{earlier['annotator']} as {earlier['settings']['format']}"
-        raise BionerError(f"{out.root}: it holds an export of {held}; export to a new or empty folder")
-
-
-def _threshold(engine: Engine, job: _Export, shards: list[str]) -> float | None:
-    """The confidence below which the share to drop lies. Mentions that tie with it are kept."""
-    counts = np.zeros(_CONFIDENCE_BINS + 1, np.int64)
-    for bins, found in engine.map("counting", job.histogram, shard_groups(engine, shards)):
-        counts[bins] += found
-    if not counts.any():
-        raise BionerError(
-            f"{job.annotation_set.name} has no confidences here, so none are least; leave out --drop-share"
+    if unknown := sorted(set(settings.entity_types) - set(entity_types := store.entity_types(annotator))):
+        raise UsageError(f"{annotator} has no type {unknown[0]}; it has {', '.join(entity_types)}")
+    if settings.since and settings.drop_share:
+        raise UsageError("the threshold of --drop-share moves with every update; with --since, use --min-confidence")
+    if settings.since and settings.since not in (store.manifest.run, *store.folder.names(layout.RUNS)):
+        raise UsageError(
+            f"--since {settings.since}: the store has no such run; "
+            f"give the name of a folder in {store.folder.path(layout.RUNS)}"
         )
+    if settings.since and settings.since < store.manifest.changes_since:
+        raise BionerError(
+            f"--since {settings.since}: the store's changes are known only since {store.manifest.changes_since}; "
+            "export everything once"
+        )
+
+
+def _threshold(engine: Engine, job: _Export, shards: list[Shard]) -> float | None:
+    """The confidence below which the share to drop lies. Mentions that tie with it are kept."""
+    # Few groups, as each answers with a million bins.
+    counts = np.sum(engine.map("counting", job.histogram, in_groups(shards, min(engine.cores, 16))), axis=0)
+    if not counts.any():
+        raise BionerError(f"{job.annotator} has no confidences here, so none are least; leave out --drop-share")
     dropped = round((job.settings.drop_share or 0) * counts.sum())
     return int(np.searchsorted(counts.cumsum(), dropped, side="right")) / _CONFIDENCE_BINS
+
+
+def _without_runners_up(mentions: pa.Table) -> pa.Table:
+    """Ids that have a confidence were given after format 1, and have no runners-up."""
+    ids = mentions["concept_ids"]
+    first = pc.list_slice(ids, 0, 1).cast(ids.type)
+    return with_columns(mentions, concept_ids=pc.if_else(mentions["concept_confidence"].is_null(), first, ids))
+
+
+def _lines(doc_ids: Collection[str]) -> str:
+    return "".join(f"{doc_id}\n" for doc_id in sorted(doc_ids))

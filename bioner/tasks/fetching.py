@@ -1,69 +1,101 @@
 """Read documents together with what several annotators say of them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bioner.engine.in_process import engine_for
 from bioner.engine.interface import Engine, Shared, shard_groups
-from bioner.scoring.against_gold import Annotation, ComparedDocument
-from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, rows_among
-from bioner.store.layout import DOCUMENTS, Store, shard_file
-from bioner.tables import documents_of, mentions_by_document
-from bioner.text.hashing import stable_hash
+from bioner.scoring.annotation import Annotation, ComparedDocument
+from bioner.store.annotation_files import AnnotationFile, Coverage, Stretches
+from bioner.store.shards import TEXT_COLUMNS, Shard
+from bioner.store.snapshot import Snapshot
+from bioner.tables import annotations_table, documents_of, mentions_by_document, rows_among
+
+# Picks some of a shard's ids, from a table of `doc_id` and `bucket`.
+_Choice = Callable[[Shard, pa.Table], Collection[str]]
+_BUCKETS = 1 << 16
 
 
-def read_files(store: Store, shard: str, names: Sequence[str]) -> dict[str, AnnotationFile]:
-    return {name: file for name in names if (file := AnnotationSet(store, name).read(shard))}
+def annotations_in(files: Mapping[str, AnnotationFile], doc_ids: Sequence[str]) -> Iterator[dict[str, Annotation]]:
+    """For each document, by annotator. An annotator that never looked at it has no entry."""
+    mentions = {name: mentions_by_document(rows_among(file.table, doc_ids)) for name, file in files.items()}
+    whole = {name: list(file.coverage.documents) for name, file in files.items() if file.coverage.is_complete}
+    for doc_id in doc_ids:
+        yield {
+            name: Annotation(types, mentions[name].get(doc_id) or [], None, file.coverage.stretches.get(doc_id))
+            for name, file in files.items()
+            if (types := whole.get(name) or file.coverage.types_covering(doc_id))
+        }
 
 
-def read_texts(store: Store, shard: str) -> pa.Table:
-    return store.read_table(shard_file(DOCUMENTS, shard), ["doc_id", "text", "passages"])
+def file_of(annotations: Iterable[tuple[str, Annotation]], fingerprint: str, shard: Shard) -> AnnotationFile:
+    """The reverse of `annotations_in`, for one annotator."""
+    covered, mentions = defaultdict(list), []
+    stretches: dict[str, Stretches] = {}
+    for doc_id, annotation in annotations:
+        for entity_type in annotation.entity_types:
+            covered[entity_type].append(doc_id)
+        if annotation.mentions:
+            mentions.append((doc_id, annotation.mentions))
+        if not annotation.saw_whole_text:
+            by_type = {entity_type: annotation.stretches_for(entity_type) for entity_type in annotation.entity_types}
+            stretches[doc_id] = {entity_type: own for entity_type, own in by_type.items() if own is not None}
+    coverage = Coverage.of(covered, {doc_id: own for doc_id, own in stretches.items() if own}, shard.rows)
+    return AnnotationFile(annotations_table(mentions), fingerprint, coverage)
 
 
 def compared_documents(documents: pa.Table, files: Mapping[str, AnnotationFile]) -> Iterator[ComparedDocument]:
-    """An annotator has an opinion of a document only if it looked at it."""
-    doc_ids = documents["doc_id"].to_pylist()
-    mentions = {name: mentions_by_document(rows_among(file.table, doc_ids)) for name, file in files.items()}
-    for document in documents_of(documents):
-        covered = {name: file.provenance.types_covering(document.doc_id) for name, file in files.items()}
-        yield ComparedDocument(
-            document,
-            {name: Annotation(types, mentions[name][document.doc_id]) for name, types in covered.items() if types},
-        )
+    return map(ComparedDocument, documents_of(documents), annotations_in(files, documents["doc_id"].to_pylist()))
 
 
-def fetch(engine: Engine, store: Store, names: Sequence[str], doc_ids: Collection[str]) -> dict[str, ComparedDocument]:
-    """These documents, brought to the driver."""
-    return _collect(engine, store, names, partial(_listed, engine.share(frozenset(doc_ids))))
+def fetch(
+    engine: Engine, store: Snapshot, names: Sequence[str], doc_ids: Collection[str]
+) -> dict[str, ComparedDocument]:
+    """These documents, brought to the driver. Only the shards that have one of them are opened."""
+    shards = store.shards()
+    engine = engine_for(engine, sum(shard.size for shard in shards))
+    return _collect(engine, shards, names, partial(_listed, engine.share(pa.array(doc_ids, pa.string()))))
 
 
-def sample(engine: Engine, store: Store, names: Sequence[str], one_in: int) -> dict[str, ComparedDocument]:
+def sample(engine: Engine, store: Snapshot, names: Sequence[str], size: int) -> dict[str, ComparedDocument]:
+    """About `size` of the documents that two or more of these sets cover."""
+    shards = [shard for shard in store.shards() if len(shard.sets.keys() & names) > 1]
+    covered = ([facts.documents for facts in map(shard.facts, names) if facts] for shard in shards)
+    # All but the largest set of a shard, which is the most that can be shared.
+    shared = sum(min(sum(counts) - max(counts), max(counts)) for counts in covered)
+    engine = engine_for(engine, sum(shard.size for shard in shards))
+    return _collect(engine, shards, names, partial(_shared_sample, names, size / max(shared, 1)))
+
+
+def sampled_ids(ids: pa.Table, share: float) -> list[str]:
     """Chosen by id, so that the sample does not depend on how the store was built."""
-    return _collect(engine, store, names, partial(_sampled, one_in))
+    return ids.filter(pc.less(ids["bucket"], share * _BUCKETS))["doc_id"].to_pylist()
 
 
 def _collect(
-    engine: Engine, store: Store, names: Sequence[str], wanted: Callable[[str], bool]
+    engine: Engine, shards: Sequence[Shard], names: Sequence[str], choose: _Choice
 ) -> dict[str, ComparedDocument]:
-    found = engine.map("fetching", partial(_select, store, names, wanted), shard_groups(engine, store.shards()))
-    return {entry.document.doc_id: entry for entries in found for entry in entries}
+    found = engine.map("fetching", partial(_select, names, choose), shard_groups(engine, shards))
+    return dict(sorted((entry.document.doc_id, entry) for entries in found for entry in entries))
 
 
-def _select(
-    store: Store, names: Sequence[str], wanted: Callable[[str], bool], shards: Sequence[str]
-) -> list[ComparedDocument]:
+def _select(names: Sequence[str], choose: _Choice, shards: Sequence[Shard]) -> list[ComparedDocument]:
     found: list[ComparedDocument] = []
     for shard in shards:
-        documents = read_texts(store, shard)
-        if doc_ids := list(filter(wanted, documents["doc_id"].to_pylist())):
-            found += compared_documents(rows_among(documents, doc_ids), read_files(store, shard, names))
+        if doc_ids := choose(shard, shard.read_ids(["doc_id", "bucket"])):
+            found += compared_documents(rows_among(shard.read_documents(TEXT_COLUMNS), doc_ids), shard.read_sets(names))
     return found
 
 
-def _listed(doc_ids: Shared[frozenset[str]], doc_id: str) -> bool:
-    return doc_id in doc_ids.value
+def _listed(doc_ids: Shared[pa.Array], shard: Shard, ids: pa.Table) -> list[str]:
+    return rows_among(ids, doc_ids.value)["doc_id"].to_pylist()
 
 
-def _sampled(one_in: int, doc_id: str) -> bool:
-    return stable_hash(doc_id) % one_in == 0
+def _shared_sample(names: Sequence[str], share: float, shard: Shard, ids: pa.Table) -> list[str]:
+    doc_ids = sampled_ids(ids, share)
+    files = shard.read_sets(names if doc_ids else []).values()
+    return [doc_id for doc_id in doc_ids if sum(bool(file.coverage.types_covering(doc_id)) for file in files) > 1]

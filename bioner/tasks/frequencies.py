@@ -1,40 +1,47 @@
 """Count in how many of a store's documents each term occurs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bioner.engine.interface import Engine, Messages, buckets_for, shard_groups
+from bioner.engine.interface import Engine, Message, buckets_for, shard_groups
 from bioner.scoring.idf import DocumentFrequencies
-from bioner.store.layout import Store
-from bioner.tasks.fetching import read_texts
+from bioner.store.shards import Shard
+from bioner.store.snapshot import Snapshot
+from bioner.tables import rows_among
+from bioner.tasks.fetching import sampled_ids
 from bioner.text.hashing import stable_hash
 
+# A larger store is sampled, so that the vocabulary does not grow with it.
+MOST_DOCUMENTS = 200_000
 
-def corpus_frequencies(engine: Engine, store: Store) -> DocumentFrequencies:
+
+def corpus_frequencies(engine: Engine, store: Snapshot) -> DocumentFrequencies:
     """Terms of one document alone are left out, as that is what an unlisted term counts as."""
     groups = shard_groups(engine, store.shards())
-    buckets = buckets_for(groups)
-    total = DocumentFrequencies()
-    for _, part in engine.exchange(
-        "counting", partial(_count_terms, store, buckets), groups, _add_counts, width=buckets
-    ):
+    buckets, total = buckets_for(groups), DocumentFrequencies()
+    count = partial(_count_terms, MOST_DOCUMENTS / max(store.document_count(), 1), buckets)
+    for part in engine.exchange("counting", count, groups, _add_counts, width=buckets):
         total.documents += part.documents
         total.counts.update(part.counts)
     return total
 
 
-def _count_terms(store: Store, buckets: int, shards: Sequence[str]) -> Messages:
-    counted = DocumentFrequencies.of(text for shard in shards for text in read_texts(store, shard)["text"].to_pylist())
-    parts = [DocumentFrequencies(counted.documents if bucket == 0 else 0) for bucket in range(buckets)]
+def _count_terms(share: float, buckets: int, shards: Sequence[Shard]) -> Iterator[Message | DocumentFrequencies]:
+    samples = (
+        rows_among(shard.read_documents(["doc_id", "text"]), sampled_ids(shard.read_ids(["doc_id", "bucket"]), share))
+        for shard in shards
+    )
+    counted = DocumentFrequencies.of(text for sample in samples for text in sample["text"].to_pylist())
+    yield DocumentFrequencies(counted.documents)
+    parts: list[dict[str, int]] = [{} for _ in range(buckets)]
     for term, count in counted.counts.items():
-        parts[stable_hash(term) % buckets].counts[term] = count
-    return enumerate(parts)
+        parts[stable_hash(term) % buckets][term] = count
+    yield from map(Message, range(buckets), parts)
 
 
-def _add_counts(bucket: int, parts: list[DocumentFrequencies]) -> Messages:
+def _add_counts(bucket: int, parts: list[dict[str, int]]) -> Iterator[DocumentFrequencies]:
     counts: Counter[str] = Counter()
     for part in parts:
-        counts.update(part.counts)
-    common = Counter({term: count for term, count in counts.items() if count > 1})
-    yield bucket, DocumentFrequencies(sum(part.documents for part in parts), common)
+        counts.update(part)
+    yield DocumentFrequencies(0, Counter({term: count for term, count in counts.items() if count > 1}))

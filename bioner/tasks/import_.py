@@ -1,218 +1,248 @@
-"""Bring another system's annotations, or gold, into a store, on the store's own text."""
+"""Bring another system's annotations, or gold, into a store, on the store's own text.
 
-import pickle
-import tempfile
+Only ids are shuffled to find each record's shard. The records then go straight from their staged part to that shard.
+"""
+
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from bioner import schema
-from bioner.engine.interface import Messages, shard_groups
-from bioner.errors import BadInput
-from bioner.fingerprints import fingerprint_of
-from bioner.formats.corpora import NO_ANNOTATIONS
-from bioner.formats.labels import relabelled
-from bioner.ingest.input_files import Input, Opened, open_inputs, reading_tasks
-from bioner.ingest.listing import InputOptions, Listing
-from bioner.schema import AnnotatedDocument, Mention, Rejected
-from bioner.scoring.placing import place_mentions
-from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, Description, Provenance, coverage_of
-from bioner.store.keys import bucket_of
-from bioner.store.layout import DOCUMENTS, QUARANTINE, shard_file
-from bioner.store.writer import Writer
-from bioner.tables import annotations_table, mentions_by_document, table_of
-from bioner.tasks.fetching import read_texts
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-IMPORTED = Description("imported", "imported")
-_DOCUMENTS_PER_MESSAGE = 2000
-_RESULT = "result"
-# A record, with the file that it came from.
-_Sourced = tuple[str, AnnotatedDocument]
+from bioner.engine.interface import Message, Shared, shard_groups
+from bioner.errors import BionerError
+from bioner.formats.labels import relabelled
+from bioner.schema import AnnotatedDocument, Document, Mention
+from bioner.scoring.annotation import Annotation, span_of
+from bioner.scoring.placing import place
+from bioner.scoring.stretches import seen_by
+from bioner.store import layout, quarantine
+from bioner.store.changes import stage_set
+from bioner.store.files import read_table
+from bioner.store.manifest import StoredFile
+from bioner.store.quarantine import Failure, Problem
+from bioner.store.sentences import with_sentences
+from bioner.store.settings import ImportSettings, SetSettings
+from bioner.store.shards import TEXT_COLUMNS, Shard
+from bioner.store.staging import Outcome, Staging, total_counts
+from bioner.store.transaction import Transaction
+from bioner.tables import packed, split_by, unpacked, with_columns
+from bioner.tasks import import_reading, locating
+from bioner.tasks.fetching import annotations_in, file_of
+from bioner.tasks.import_reading import AnnotatedFile, ImportReader
+from bioner.tasks.link import link_set
+from bioner.tasks.upkeep import forget_problems
+
+FINGERPRINT = "imported"
+_RECORD = msgspec.msgpack.Decoder(AnnotatedDocument)
+
+
+@dataclass(frozen=True)
+class DocumentCounts:
+    read: int
+    in_store: int
+    not_in_store: int
+
+
+@dataclass(frozen=True)
+class MentionCounts:
+    read: int
+    imported: int
+    # Those that have no sure place in the store's text, and those that do not even fit their own.
+    unplaced: int
+    faulty: int
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    annotator: str
+    documents: DocumentCounts
+    mentions: MentionCounts
+    mentions_with_unknown_ids: int
+    failures: list[Failure]
+    seconds: float
+    files_opened: int = 0
+    files_skipped: int = 0
+
+
+def import_annotations(
+    change: Transaction,
+    name: str,
+    batches: Sequence[Iterable[AnnotatedFile]],
+    command: ImportSettings,
+    anew: bool = False,
+    only_shards: Collection[str] | None = None,
+) -> ImportResult:
+    started, store, engine, staging = time.monotonic(), change.store, change.engine, change.staging(f"set-{name}")
+    read = engine.map("reading", ImportReader(staging, name, command.labels).read, batches)
+    counts = total_counts(read)
+    failures = quarantine.failures_in(staging, read)
+    if failures and anew:
+        raise BionerError(f"{failures[0].source}: {failures[0].reason}. The set {name} is as it was")
+    if anew:
+        forget_problems(change, name)
+    change.take(read)
+
+    # Without --types, the files are taken to have looked for every type that any of them mentions.
+    entity_types = command.types or sorted(key.removeprefix("type/") for key in counts if key.startswith("type/"))
+    shards = {own.name: own for own in store.shards() if only_shards is None or own.name in only_shards}
+    parts = [part for outcome in read for part in outcome.parts if part.path.startswith(f"{import_reading.KIND}/")]
+    stored, wanted = sum(shard.rows for shard in shards.values()), sum(part.rows for part in parts)
+    buckets = locating.buckets_for_ids(engine, stored + wanted)
+    has_problems = bool(quarantine.files_of(store, quarantine.set_owner(name)))
+    job = _Import(staging, name, engine.share(shards), engine.share(parts), buckets, entity_types, anew, has_problems)
+    senders = [
+        *locating.id_groups(engine, list(shards.values()), stored),
+        *locating.id_groups(engine, range(len(parts)), wanted),
+    ]
+    width = max(buckets, len(parts) // 4)
+    outcomes = engine.exchange(
+        "importing", job.send, senders if parts else [], job.locate, job.route, job.write, width=width
+    )
+    change.take(outcomes)
+    counts += total_counts(outcomes)
+    if anew and not counts["documents"]:
+        raise BionerError(f"{command.files[0]}: none of its documents is in the store, so the set {name} is as it was")
+
+    written = {layout.name_of(file.path) for outcome in outcomes for file in outcome.files}
+    if anew:
+        left = [shard for shard in shards.values() if name in shard.sets and shard.name not in written]
+        change.take(
+            own
+            for group in engine.map("dropping", partial(_drop, staging, name), shard_groups(engine, left))
+            for own in group
+        )
+    if counts["documents"]:
+        _remember(change, name, command, counts, anew)
+    if counts["documents"] and change.manifest.sets[name].link:
+        link_set(change, name, [shard for shard in store.shards() if shard.name in written])
+    documents = DocumentCounts(
+        counts["documents"] + counts["not_in_store"], counts["documents"], counts["not_in_store"]
+    )
+    fates = [counts[fate] for fate in ("imported", "unplaced", "faulty")]
+    seconds = round(time.monotonic() - started, 2)
+    return ImportResult(name, documents, MentionCounts(sum(fates), *fates), counts["unknown_ids"], failures, seconds)
+
+
+def _remember(change: Transaction, name: str, command: ImportSettings, counts: Counter[str], anew: bool) -> None:
+    old = change.manifest.sets.get(name)
+    link = old.link if old and old.kind == "imported" else None
+    old = old if old and not anew else SetSettings("imported", FINGERPRINT, link=link)
+    change.remove([f"{layout.set_folder(name)}/{layout.SET_STATISTICS}"])
+    change.manifest.sets[name] = msgspec.structs.replace(
+        old,
+        imports=(*(earlier for earlier in old.imports if earlier != command), command),
+        lists_mentions_only=old.lists_mentions_only or bool(counts["without_text"]),
+        has_own_concept_confidences=old.has_own_concept_confidences or bool(counts["with_concept_confidence"]),
+    )
+
+
+def _drop(staging: Staging, name: str, shards: Sequence[Shard]) -> list[Outcome]:
+    return [stage_set(staging, shard, name, shard.read_set(name), None) for shard in shards]
 
 
 @dataclass(frozen=True)
 class _Import:
-    """Records and the store's ids meet in buckets, and the records go on to their shards."""
-
-    annotation_set: AnnotationSet
-    options: InputOptions
-    labels: Mapping[str, str]
-    entity_types: Sequence[str]
+    staging: Staging
+    name: str
+    shards: Shared[Mapping[str, Shard]]
+    parts: Shared[list[StoredFile]]
     buckets: int
-    # Stands for the files, so that importing them again replaces what the quarantine says of them.
-    tag: str
+    entity_types: Sequence[str]
+    anew: bool
+    # Whether the quarantine has rows of this set, which a document's new import settles.
+    has_problems: bool
 
-    def send(self, task: bytes | Sequence[str]) -> Messages:
-        if isinstance(task, bytes):
-            for entry, opened in open_inputs(task, self.options):
-                yield from self._send_file(entry, opened)
-            return
-        for shard in task:
-            homes = defaultdict(list)
-            for doc_id in self.annotation_set.store.read_table(shard_file(DOCUMENTS, shard), ["doc_id"])[
-                "doc_id"
-            ].to_pylist():
-                homes[bucket_of(doc_id) % self.buckets].append(doc_id)
-            yield from ((bucket, ("shard", (shard, doc_ids))) for bucket, doc_ids in homes.items())
-
-    def _send_file(self, entry: Input, opened: Opened | BadInput | None) -> Messages:
-        # Nothing of a file is sent before all of it has been read, so its messages wait on disk.
-        with tempfile.TemporaryFile() as spool:
-            try:
-                if not isinstance(opened, Opened):
-                    raise opened or BadInput(NO_ANNOTATIONS)
-                for message in self._messages(entry, opened):
-                    pickle.dump(message, spool)
-            except BadInput as error:
-                yield _RESULT, ("failed", [(entry.path, None, str(error))])
-                return
-            end = spool.tell()
-            spool.seek(0)
-            while spool.tell() < end:
-                yield pickle.load(spool)
-
-    def _messages(self, entry: Input, opened: Opened) -> Messages:
-        waiting: dict[int, list[_Sourced]] = defaultdict(list)
-        entity_types: set[str] = set()
-        records = 0
-        for source, _, found in opened.parts(entry, self.options):
-            for record in found:
-                if not isinstance(record, AnnotatedDocument | Rejected):
-                    raise BadInput(NO_ANNOTATIONS)
-                if faults := [record] if isinstance(record, Rejected) else record.rejected:
-                    yield _RESULT, ("faulty", [(source, *fault) for fault in faults])
-                if isinstance(record, AnnotatedDocument):
-                    record = replace(record, mentions=relabelled(record.mentions, self.labels), rejected=[])
-                    entity_types.update(mention.entity_type for mention in record.mentions)
-                    waiting[bucket_of(record.document.doc_id) % self.buckets].append((source, record))
-                    if (records := records + 1) % _DOCUMENTS_PER_MESSAGE == 0:
-                        yield from ((bucket, ("records", waiting.pop(bucket))) for bucket in list(waiting))
-        if not records and entry.named:
-            raise BadInput("it holds no records; fetch it again or leave it out")
-        yield from ((bucket, ("records", batch)) for bucket, batch in waiting.items())
-        yield from ((bucket, ("types", entity_types)) for bucket in range(self.buckets))
-
-    def route(self, bucket: int | str, messages: list[tuple[str, Any]]) -> Messages:
-        if bucket == _RESULT:
-            yield from ((_RESULT, message) for message in messages)
-            return
-        of_kind = defaultdict(list)
-        for kind, content in messages:
-            of_kind[kind].append(content)
-        homes = {doc_id: shard for shard, doc_ids in of_kind["shard"] for doc_id in doc_ids}
-        by_shard = defaultdict(list)
-        for source, record in (entry for batch in of_kind["records"] for entry in batch):
-            by_shard[homes.get(record.document.doc_id)].append((source, record))
-        yield (
-            _RESULT,
-            ("counts", Counter(not_in_store=len({record.document.doc_id for _, record in by_shard.pop(None, ())}))),
+    def send(self, group: Sequence[Any]) -> Iterator[Message]:
+        """`group` has shards, or numbers of parts."""
+        if isinstance(group[0], Shard):
+            return locating.send_stored_ids(group, self.buckets)
+        tables = {number: read_table(self.staging.folder, self.parts.value[number], ["doc_id"]) for number in group}
+        rows = (
+            with_columns(own, part=np.full(len(own), number), row=np.arange(len(own))) for number, own in tables.items()
         )
-        entity_types = self.entity_types or sorted(set().union(*of_kind["types"]))
-        yield from ((shard, (entity_types, records)) for shard, records in by_shard.items())
+        return locating.send_wanted_ids(pa.concat_tables(rows), self.buckets)
 
-    def write(self, shard: str, messages: list[Any]) -> Messages:
-        if shard == _RESULT:
-            yield from messages
-            return
-        store, entity_types = self.annotation_set.store, messages[0][0]
-        documents = read_texts(store, shard)
-        texts = dict(zip(documents["doc_id"].to_pylist(), documents["text"].to_pylist(), strict=True))
-        placed: dict[str, list[Mention]] = defaultdict(list)
-        lost: list[tuple[str, int, str]] = []
-        for source, record in sorted(
-            (entry for _, records in messages for entry in records), key=lambda entry: entry[0]
-        ):
-            record.mentions = [mention for mention in record.mentions if mention.entity_type in entity_types]
-            found, unplaced = place_mentions(record, texts[record.document.doc_id])
-            placed[record.document.doc_id] += found
-            lost += _unplaced_rows(source, record.document.doc_id, unplaced)
-        placed = {
-            doc_id: relabelled(mentions, {name: name for name in entity_types}) for doc_id, mentions in placed.items()
-        }
-        self._merge_into(shard, list(texts), entity_types, placed)
-        self.set_quarantine(shard, lost)
-        yield "counts", Counter(documents=len(placed), imported=sum(map(len, placed.values())), unplaced=len(lost))
+    def locate(self, bucket: int, messages: list[locating.Ids]) -> Iterator[Message | Outcome]:
+        if rows := locating.located(messages):
+            is_stored = rows["shard"].is_valid()
+            yield Outcome(counts={"not_in_store": len(rows["doc_id"].filter(pc.invert(is_stored)).unique())})
+            rows = rows.filter(is_stored)
+            yield from (
+                Message(part, packed(own)) for part, own in split_by(rows.select(["row", "shard"]), rows["part"])
+            )
 
-    def _merge_into(
-        self, shard: str, doc_ids: list[str], entity_types: Sequence[str], new: dict[str, list[Mention]]
-    ) -> None:
+    def route(self, part: int, messages: list[bytes]) -> Iterator[Message]:
+        homes = unpacked(messages)
+        records = read_table(self.staging.folder, self.parts.value[part]).take(homes["row"])
+        records = with_columns(records, part=np.full(len(records), part), row=homes["row"])
+        return (Message(shard, packed(own)) for shard, own in split_by(records, homes["shard"]))
+
+    def write(self, shard_name: str, messages: list[bytes]) -> Iterator[Outcome]:
         """The import replaces what the set had for its documents and types, and leaves the rest."""
-        old = self.annotation_set.read(shard)
-        mentions = mentions_by_document(old.table if old else schema.ANNOTATIONS.empty_table())
-        covered = old.provenance.covered_among(doc_ids) if old else {}
-        for entity_type in entity_types:
-            covered[entity_type] = covered.get(entity_type, frozenset()).union(new)
-        for doc_id, found in new.items():
-            kept = [mention for mention in mentions[doc_id] if mention.entity_type not in entity_types]
-            mentions[doc_id] = sorted(kept + found, key=lambda mention: mention[:4])
-        table = annotations_table((doc_id, mentions[doc_id]) for doc_id in doc_ids)
-        coverage = coverage_of(covered, len(doc_ids))
-        if not (old and old.table.equals(table) and old.provenance.coverage == coverage):
-            self.annotation_set.write(shard, AnnotationFile(table, Provenance(IMPORTED.fingerprint, coverage)))
-
-    def set_quarantine(self, part: str, rows: Sequence[tuple[str, int | None, str]]) -> None:
-        path = shard_file(QUARANTINE, f"import-{self.annotation_set.name}-{self.tag}-{part}")
-        if rows:
-            self.annotation_set.store.write_table(path, table_of(rows, schema.QUARANTINE))
-        else:
-            self.annotation_set.store.delete(path)
-
-
-def import_annotations(
-    writer: Writer,
-    name: str,
-    listing: Listing,
-    options: InputOptions,
-    labels: Mapping[str, str],
-    entity_types: Sequence[str] = (),
-    anew: bool = False,
-) -> dict[str, Any]:
-    """Without `entity_types`, the files are taken to cover every type that any of them mentions."""
-    started, store, engine = time.monotonic(), writer.store, writer.engine
-    annotation_set = writer.claim_set(name, IMPORTED, anew)
-    writer.about_to_change()
-    tasks: list[bytes | Sequence[str]] = [
-        *reading_tasks(listing.inputs, listing, engine.cores),
-        *shard_groups(engine, store.shards()),
-    ]
-    buckets = max(engine.cores, len(tasks) // 2)
-    job = _Import(
-        annotation_set, options, labels, entity_types, buckets, fingerprint_of(listing.inputs["path"].to_pylist())[:8]
-    )
-    counts: Counter[str] = Counter()
-    rows: dict[str, list[tuple[str, int | None, str]]] = {"failed": [], "faulty": []}
-    for kind, result in engine.exchange("importing", job.send, tasks, job.route, job.write, width=buckets):
-        if kind == "counts":
-            counts += result
-        else:
-            rows[kind] += result
-    job.set_quarantine("files", rows["failed"] + rows["faulty"])
-    writer.summary["import"] = summary = {
-        "annotator": name,
-        "settings": {"labels": labels, "types": entity_types},
-        "documents": {
-            "read": counts["documents"] + counts["not_in_store"],
-            "in_store": counts["documents"],
-            "not_in_store": counts["not_in_store"],
-        },
-        "mentions": {
-            "read": counts["imported"] + counts["unplaced"] + len(rows["faulty"]),
-            "imported": counts["imported"],
-            "unplaced": counts["unplaced"],
-            "faulty": len(rows["faulty"]),
-        },
-        "failures": [{"source": source, "reason": reason} for source, _, reason in sorted(rows["failed"])],
-        "seconds": round(time.monotonic() - started, 2),
-    }
-    return summary
-
-
-def _unplaced_rows(source: str, doc_id: str, mentions: list[Mention]) -> Iterator[tuple[str, int, str]]:
-    for start, end, mention, entity_type, *_ in mentions:
-        yield (
-            source,
-            start,
-            f"document {doc_id}: the {entity_type} {mention!r} at {start}-{end} has no sure place in the store's text",
+        shard = self.shards.value[shard_name]
+        documents, old = shard.read_documents(TEXT_COLUMNS), shard.read_set(self.name)
+        doc_ids = documents["doc_id"].to_pylist()
+        records = unpacked(messages).sort_by([(column, "ascending") for column in ("source", "part", "row")])
+        new, problems, counts = self._placed(records, dict(zip(doc_ids, documents["text"].to_pylist(), strict=True)))
+        earlier = annotations_in({self.name: old} if old and not self.anew else {}, doc_ids)
+        merged = (
+            (doc_id, _merged(own.get(self.name), new.get(doc_id))) for doc_id, own in zip(doc_ids, earlier, strict=True)
         )
+        file = file_of(((doc_id, own) for doc_id, own in merged if own), FINGERPRINT, shard)
+        outcome = stage_set(
+            self.staging, shard, self.name, old, replace(file, table=with_sentences(file.table, documents))
+        )
+        outcome.parts += quarantine.stage_problems(
+            self.staging, quarantine.set_owner(self.name), problems, new if self.has_problems else ()
+        )
+        outcome.counts = {**counts, "documents": len(new), "imported": sum(len(own.mentions) for own in new.values())}
+        yield outcome
+
+    def _placed(
+        self, records: pa.Table, texts: Mapping[str, str]
+    ) -> tuple[dict[str, Annotation], list[Problem], Counter[str]]:
+        found: dict[str, list[Annotation]] = defaultdict(list)
+        problems, counts = [], Counter[str]()
+        for doc_id, source, content in zip(
+            *records.select(import_reading.PART.names).to_pydict().values(), strict=True
+        ):
+            record = _RECORD.decode(content)
+            record.mentions = [mention for mention in record.mentions if mention.entity_type in self.entity_types]
+            placed, unplaced, stretches = place(record, Document(doc_id, texts[doc_id]))
+            found[doc_id].append(Annotation(self.entity_types, placed, stretches))
+            if unplaced or record.rejected:
+                problems += [Problem(doc_id, source, *fault) for fault in record.rejected]
+                problems += [_unplaced(doc_id, source, mention) for mention in unplaced]
+                counts.update(unplaced=len(unplaced), faulty=len(record.rejected))
+        return {doc_id: self._joined(own) for doc_id, own in found.items()}, problems, counts
+
+    def _joined(self, pieces: list[Annotation]) -> Annotation:
+        """A document may come in several records, such as one for each passage."""
+        if len(pieces) == 1 and not pieces[0].mentions:
+            return pieces[0]
+        mentions = relabelled(
+            [one for piece in pieces for one in piece.mentions], {name: name for name in self.entity_types}
+        )
+        return Annotation(self.entity_types, mentions, seen_by(1, [piece.stretches for piece in pieces]))
+
+
+def _merged(old: Annotation | None, new: Annotation | None) -> Annotation | None:
+    if not (old and new and (kept := [name for name in old.entity_types if name not in new.entity_types])):
+        return new or old
+    mentions = [*(mention for mention in old.mentions if mention.entity_type in kept), *new.mentions]
+    stretches = {name: old.stretches_for(name) for name in kept}
+    return Annotation([*kept, *new.entity_types], sorted(mentions, key=span_of), new.stretches, stretches)
+
+
+def _unplaced(doc_id: str, source: str, mention: Mention) -> Problem:
+    span = f"{mention.entity_type} {mention.mention!r} at {mention.start_char}-{mention.end_char}"
+    return Problem(
+        doc_id, source, mention.start_char, f"document {doc_id}: the {span} has no sure place in the store's text"
+    )

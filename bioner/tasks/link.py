@@ -1,103 +1,139 @@
-"""Give an annotation set's mentions concept ids. A shuffle by string sees that each distinct one is resolved once."""
+"""Give mentions their concept ids: as they are tagged, or later, without tagging again."""
 
 import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bioner.engine.interface import Messages, Shared
 from bioner.engine.worker_cache import load_once
-from bioner.errors import BionerError
-from bioner.linking.linker import Link, PackedLinker, best_link, long_forms
-from bioner.store.annotation_sets import AnnotationFile, AnnotationSet, Provenance
-from bioner.store.layout import DOCUMENTS, shard_file
-from bioner.store.writer import Writer
-from bioner.text.hashing import stable_hash
+from bioner.fingerprints import fingerprint_of
+from bioner.linking.sources import LinkSources
+from bioner.schema import MENTIONS
+from bioner.store.changes import stage_set
+from bioner.store.resources import Copies
+from bioner.store.settings import LinkSettings, SetSettings
+from bioner.store.shards import Shard
+from bioner.store.staging import Outcome, Staging, keeping_facts, total_counts
+from bioner.store.transaction import Transaction
+from bioner.tables import annotation_rows, flags, with_columns
 
-_SHARDS_PER_BUCKET = 10
-# A mention's type, its string, and the long form that its document gives that string.
-_Query = tuple[str, str, str | None]
+if TYPE_CHECKING:
+    from bioner.linking.linker import Linker
+
+LINK_COLUMNS = ("concept_ids", "concept_name", "concept_confidence")
 
 
 @dataclass(frozen=True)
-class _Linking:
-    annotation_set: AnnotationSet
-    linker: Shared[PackedLinker]
-    fingerprints: dict[str, str]
-    buckets: int
-
-    def send_strings(self, shard: str) -> Messages:
-        buckets = defaultdict(set)
-        for entity_type, *strings in set(self._read(shard)[1].values()):
-            for string in filter(None, strings):
-                buckets[stable_hash(string) % self.buckets].add((entity_type, string))
-        # A shard with nothing to resolve must still be marked as linked.
-        yield from ((bucket, (shard, strings)) for bucket, strings in (buckets or {0: set()}).items())
-
-    def resolve(self, bucket: int, requests: list[tuple[str, set[tuple[str, str]]]]) -> Messages:
-        linkers, _ = load_once(tuple(self.fingerprints.items()), lambda: self.linker.value.load())
-        wanted = set().union(*(strings for _, strings in requests))
-        links: dict[tuple[str, str], Link] = {}
-        for entity_type, linker in linkers.items():
-            own = [key for key in wanted if key[0] == entity_type]
-            links.update(zip(own, linker.link([string for _, string in own]), strict=True))
-        yield from ((shard, {key: links[key] for key in strings}) for shard, strings in requests)
-
-    def rewrite(self, shard: str, answers: list[dict[tuple[str, str], Link]]) -> Messages:
-        links = {key: link for answer in answers for key, link in answer.items()}
-        file, queries = self._read(shard)
-        concept_ids = file.table["concept_ids"].to_pylist()
-        for row, (entity_type, mention, long_form) in queries.items():
-            concept_ids[row] = best_link(
-                links[entity_type, mention], links[entity_type, long_form] if long_form else None
-            )
-        column = file.table.schema.get_field_index("concept_ids")
-        table = file.table.set_column(column, "concept_ids", pa.array(concept_ids, pa.list_(pa.string())))
-        old = file.provenance
-        provenance = Provenance(
-            old.fingerprint, old.coverage, linkers={**old.linkers, **self.fingerprints}, inputs=old.inputs
-        )
-        self.annotation_set.write(shard, AnnotationFile(table, provenance))
-        yield shard, Counter(mentions=len(queries), linked=sum(bool(concept_ids[row]) for row in queries))
-
-    def _read(self, shard: str) -> tuple[AnnotationFile, dict[int, _Query]]:
-        file = self.annotation_set.read(shard)
-        assert file
-        documents = self.annotation_set.store.read_table(shard_file(DOCUMENTS, shard), ["doc_id", "text"]).to_pydict()
-        defined = dict(zip(documents["doc_id"], map(long_forms, documents["text"]), strict=True))
-        rows = zip(*(file.table[name].to_pylist() for name in ("doc_id", "entity_type", "mention")), strict=True)
-        return file, {
-            row: (entity_type, mention, defined[doc_id].get(mention))
-            for row, (doc_id, entity_type, mention) in enumerate(rows)
-            if entity_type in self.fingerprints
-        }
+class LinkResult:
+    annotator: str
+    shards: int
+    mentions: int
+    linked: int
+    seconds: float
 
 
-def link(writer: Writer, name: str, linker: PackedLinker) -> dict[str, Any]:
-    started, engine = time.monotonic(), writer.engine
-    annotation_set = AnnotationSet(writer.store, name).required()
-    footers = annotation_set.from_footers(lambda _, made: (list(made.coverage), made.linkers))
-    covered = {entity_type for entity_types, _ in footers.values() for entity_type in entity_types}
-    if covered and (unknown := sorted(linker.fingerprints.keys() - covered)):
-        raise BionerError(f"the annotator {name} has no type {unknown[0]} to link; it has {', '.join(sorted(covered))}")
-    due = [shard for shard, (_, linked) in footers.items() if not linker.fingerprints.items() <= linked.items()]
-    counts: Counter[str] = Counter()
-    if due:
-        writer.about_to_change()
-        buckets = max(engine.cores, len(due) // _SHARDS_PER_BUCKET)
-        linking = _Linking(annotation_set, engine.share(linker), linker.fingerprints, buckets)
-        for _, result in engine.exchange(
-            "linking", linking.send_strings, due, linking.resolve, linking.rewrite, width=buckets
-        ):
-            counts += result
-    writer.summary["link"] = summary = {
-        "annotator": name,
-        "linkers": linker.fingerprints,
-        "shards": len(due),
-        "mentions": counts["mentions"],
-        "linked": counts["linked"],
-        "seconds": round(time.monotonic() - started, 2),
+def open_linker(copies: Copies, link: LinkSettings) -> "Linker":
+    from bioner.linking.linker import Linker
+
+    model, terminologies, corrections = (
+        copies.path(own) if own else None for own in (link.aliases, link.terminologies, link.corrections)
+    )
+    lexicons = tuple(
+        (entity_type, copies.path(resource)) for entity_type, own in link.lexicons.items() for resource in own
+    )
+    return Linker.open(LinkSources(model, terminologies, lexicons, corrections, link.taxon))
+
+
+@dataclass(frozen=True)
+class Linking:
+    """How one set is linked. It travels to the workers."""
+
+    copies: Copies
+    settings: SetSettings
+    replace_ids: bool = False
+
+    @property
+    def linker(self) -> "Linker":
+        link = self.settings.link
+        assert link
+        return load_once((self.copies.folder.root, repr(link)), lambda: open_linker(self.copies, link), "linker")[0]
+
+    def link(self, mentions: pa.Table, documents: pa.Table) -> pa.Table:
+        """`mentions` is `schema.MENTIONS` for these documents."""
+        if not self.settings.link:
+            return mentions
+        linked = self.linker.link(mentions, documents["text"].combine_chunks(), documents["mesh"].combine_chunks())
+        if not self._keeps_own_ids:
+            return linked
+        # Linking gives every id a confidence, and curators and dictionaries give none.
+        is_own = pc.list_value_length(mentions["concept_ids"]).to_numpy() > 0
+        if not self.settings.has_own_concept_confidences:
+            is_own &= flags(mentions["concept_confidence"].is_null())
+        return pa.concat_tables([linked, mentions]).take(np.arange(len(linked)) + is_own * len(linked))
+
+    @property
+    def _keeps_own_ids(self) -> bool:
+        link, tagger = self.settings.link, self.settings.tagger
+        has_own_ids = self.settings.kind != "tagged" or bool(tagger and tagger.lexicons)
+        return has_own_ids and not (self.replace_ids or (link and (link.replace_ids or link.corrections)))
+
+
+def link_set(change: Transaction, name: str, shards: Sequence[Shard], replace_ids: bool = False) -> LinkResult:
+    """Link what the set has in these shards."""
+    started, staging = time.monotonic(), change.staging(f"set-{name}")
+    linking = Linking(Copies.of(change.store), change.manifest.sets[name], replace_ids)
+    work = {
+        fingerprint_of("link", linking.settings.link, replace_ids, shard.checksums(name)): shard
+        for shard in shards
+        if name in shard.sets
     }
-    return summary
+    task = _Relinking(staging, name, linking).relink
+    counts = total_counts(change.run_tasks("linking", staging, task, change.resume(staging, work)))
+    return LinkResult(name, len(work), counts["mentions"], counts["linked"], round(time.monotonic() - started, 2))
+
+
+def count_linked(mentions: pa.Table) -> int:
+    return int(np.count_nonzero(pc.list_value_length(mentions["concept_ids"]).to_numpy()))
+
+
+def _without_linked_ids(mentions: pa.Table) -> pa.Table:
+    """The sources that gave them may be gone."""
+    is_linked = mentions["concept_confidence"].is_valid()
+    blanks = {
+        "concept_ids": pa.scalar([], mentions["concept_ids"].type),
+        "concept_name": None,
+        "concept_confidence": None,
+    }
+    return with_columns(
+        mentions, **{name: pc.if_else(is_linked, blank, mentions[name]) for name, blank in blanks.items()}
+    )
+
+
+@dataclass(frozen=True)
+class _Relinking:
+    staging: Staging
+    annotator: str
+    linking: Linking
+
+    def relink(self, shard: Shard) -> Outcome:
+        old, documents = shard.read_set(self.annotator), shard.read_documents(["doc_id", "text", "mesh"])
+        assert old
+        table = with_columns(old.table, text_index=pc.index_in(old.table["doc_id"], documents["doc_id"]))
+        table = table.sort_by([(column, "ascending") for column in ("text_index", "start_char", "end_char")])
+        if not self.linking.settings.has_own_concept_confidences:
+            table = _without_linked_ids(table)
+        linked = self.linking.link(table.select(MENTIONS.names), documents)
+        if self.linking.settings.link and self.linking.settings.link.corrections:
+            table = annotation_rows(linked, documents["doc_id"])
+        else:
+            table = with_columns(table, **{column: linked[column] for column in LINK_COLUMNS}).select(
+                old.table.column_names
+            )
+        outcome = stage_set(self.staging, shard, self.annotator, old, replace(old, table=table))
+        outcome.files = [keeping_facts(file, shard.sets[self.annotator], revision=False) for file in outcome.files]
+        outcome.counts = {"mentions": len(table), "linked": count_linked(table)}
+        return outcome

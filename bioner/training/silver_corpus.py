@@ -2,15 +2,17 @@
 
 import logging
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from bioner.annotators.feature_crf import PackedFeatureCRF
 from bioner.annotators.tagger import Tagger
 from bioner.errors import BionerError
+from bioner.io.folder import Folder
 from bioner.schema import AnnotatedDocument, Document, mentions_within
-from bioner.store.annotation_sets import AnnotationSet
-from bioner.store.layout import DOCUMENTS, Store, shard_file
+from bioner.store.shards import Shard
+from bioner.store.snapshot import reading
 from bioner.tables import documents_of, mentions_by_document
 from bioner.text.sentences import sentence_spans
 from bioner.training.recipe import CorpusRecipe, Recipe, SilverRecipe
@@ -22,24 +24,11 @@ _CREDIBILITY_ROUNDS = 40
 
 
 def load_silver(silver: SilverRecipe, recipe: Recipe, held_out: HeldOut) -> SplitCorpus:
-    """Only documents that the set covers for all its types are taken."""
-    store = Store(str(silver.store.resolve()))
-    store.state()
-    annotation_set = AnnotationSet(store, silver.annotator).required()
-    entity_types = tuple(
-        dict.fromkeys(name for made in annotation_set.provenances().values() for name in made.coverage)
-    )
-    mesh = {term.lower() for term in silver.mesh}
-    documents = []
-    for shard in store.shards(annotation_set.folder):
-        if file := annotation_set.read(shard):
-            mentions = mentions_by_document(file.table)
-            documents += [
-                AnnotatedDocument(document, mentions[document.doc_id])
-                for document in documents_of(store.read_table(shard_file(DOCUMENTS, shard)))
-                if len(file.provenance.types_covering(document.doc_id)) == len(entity_types)
-                and (not mesh or not mesh.isdisjoint(term.lower() for term in document.mesh))
-            ]
+    """Only documents that the set covers whole, for all its types, are taken."""
+    with reading(Folder(str(silver.store.resolve()))) as store:
+        store.require_current(silver.annotator)
+        entity_types = tuple(store.entity_types(silver.annotator))
+        documents = [annotated for shard in store.shards() for annotated in _covered(shard, silver, entity_types)]
     kept = held_out.without(sorted(documents, key=lambda annotated: annotated.document.doc_id))
     if not kept:
         raise BionerError(f"{silver.store}: no document of {silver.annotator} is left to train on; widen the filter")
@@ -50,6 +39,18 @@ def load_silver(silver: SilverRecipe, recipe: Recipe, held_out: HeldOut) -> Spli
     )
     log.info("%s: %s documents, %s removed as held out", name, len(kept), corpus.removed)
     return _credible(corpus, recipe, silver.credible_folds) if silver.credible_folds else corpus
+
+
+def _covered(shard: Shard, silver: SilverRecipe, entity_types: tuple[str, ...]) -> Iterator[AnnotatedDocument]:
+    if file := shard.read_set(silver.annotator):
+        mentions, mesh = mentions_by_document(file.table), {term.lower() for term in silver.mesh}
+        for document in documents_of(shard.read_documents()):
+            doc_id = document.doc_id
+            is_whole = (
+                len(file.coverage.types_covering(doc_id)) == len(entity_types) and doc_id not in file.coverage.stretches
+            )
+            if is_whole and (not mesh or not mesh.isdisjoint(term.lower() for term in document.mesh)):
+                yield AnnotatedDocument(document, mentions[doc_id])
 
 
 def _credible(corpus: SplitCorpus, recipe: Recipe, folds: int) -> SplitCorpus:

@@ -26,7 +26,7 @@ def test_reading_and_tagging_need_only_the_core_libraries():
         "class Absent:\n"
         f"    def find_spec(name, *_):\n        if name in {absent}: raise ModuleNotFoundError(name, name=name)\n"
         "sys.meta_path.insert(0, Absent)\n"
-        "from bioner import Tagger\nfrom bioner.formats import pubmed\n"
+        "from bioner import Tagger\nfrom bioner.formats.documents import pubmed\n"
         f"assert all(Tagger.load().tag_documents(list(pubmed.read(open({str(SAMPLE)!r}, 'rb')))))"
     )
     assert imported_modules(code).isdisjoint(absent)
@@ -109,11 +109,12 @@ def test_status_lists_coverage_and_the_quarantine(bioner, tmp_path):
         "--annotator",
         "gold",
     )
-    documents, ours, gold, quarantine, row = bioner("status", "--store", store).out.splitlines()
+    documents, ours, gold, quarantine, row, last_run = bioner("status", "--store", store).out.splitlines()
     assert (documents, quarantine) == ("Documents  5 in 1 shard", "Quarantine 1 row")
     assert ours.startswith("Annotator  bioner (tagged): 5 documents (100.0%)")
     assert gold == "Annotator  gold (imported): 1 document (20.0%), 1 mention of disease"
     assert "page.xml: it is an HTML page" in row
+    assert last_run.endswith("(import): done")
 
 
 def test_options_come_from_a_file_unless_they_are_given(bioner, tmp_path, monkeypatch):

@@ -5,11 +5,13 @@ import json
 import shutil
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
+from bioner.schema import ANNOTATIONS
 from tests.support.commands import last_summary
 from tests.support.records import article, deletion, pubmed, pubtator, save
-from tests.support.stores import mentions, quarantine, query
+from tests.support.stores import mentions, quarantine
 
 ONE = ("Renal failure and TNF-α.", "Acute lung injury (ALI) came with fever. ALI passed.")
 TWO = ("Fever in mice.", "It rose & fell.")
@@ -93,7 +95,7 @@ def test_a_run_that_links_still_tags_what_is_new(do, store, tmp_path):
     save(tmp_path / "mirror/pubmed26n0002.xml", pubmed(article(4, "The drug caused renal failure.")))
     do(*run, "mine")
     assert mentions(store, "mine", EVERYTHING)[-1] == ("4", 16, 29, "renal failure", "disease", ["D:1"])
-    assert "another model" in do(*run, "dictionary", status=1).err
+    assert "another model" in do(*run, "theirs", status=1).err
 
 
 def test_sets_follow_an_update(do, store, tmp_path):
@@ -103,23 +105,21 @@ def test_sets_follow_an_update(do, store, tmp_path):
     first = [("1", 18, "TNF-α", ["theirs"]), ("1", 44, "ALI", both), ("1", 59, "fever", both)]
     assert mentions(store, "silver", columns) == [*first, ("2", 0, "Fever", both), ("3", 5, "fever", ["dictionary"])]
     assert "Nothing new" in do(*harmonise).out
-    assert "--replace" in do(*harmonise[:3], status=1).err
+    assert "Nothing new" in do("harmonise").out
+    assert "--replace" in do("harmonise", "--method", "nested", status=1).err
 
     save(tmp_path / "mirror/pubmed26n0002.xml", pubmed(article(1, *ONE), article(2, "Mice with fever."), deletion(3)))
-    do("run", tmp_path / "mirror", "--lexicon", f"disease={tmp_path}/diseases.tsv")
+    do("ingest", tmp_path / "mirror")
     assert mentions(store, "silver", columns) == first
     assert {doc_id for doc_id, *_ in mentions(store, "theirs")} == {"1"}
     assert sum("the text of 2 changed" in reason for *_, reason in quarantine(store)) == 1
+    do("annotate", "--annotator", "dictionary")
     do(*harmonise)
     assert mentions(store, "silver", columns) == [*first, ("2", 10, "fever", ["dictionary"])]
-    assert (
-        len(
-            query(
-                "select distinct name from parquet_schema(?) where name = 'voters'", store / "annotations/*/*.parquet"
-            )
-        )
-        == 1
-    )
+    files = list(store.glob("annotations/*/*.parquet"))
+    assert {file.parent.name for file in files} == {"annotator=dictionary", "annotator=theirs", "annotator=silver"}
+    assert [pq.read_schema(file).names for file in files] == [ANNOTATIONS.names] * len(files)
+    assert len({tuple(pq.read_schema(file).types) for file in files}) == 1
 
 
 def test_auto_chooses_the_method_that_gold_favours(do, store, tmp_path):
@@ -149,10 +149,11 @@ def test_export_then_import_gives_back_the_mentions(do, store, tmp_path, kind):
 
 def test_an_export_folder_that_executors_cannot_see_is_an_error(do, tmp_path, monkeypatch):
     def on_another_disk(engine, label, task, items):
-        shutil.rmtree(tmp_path / "out")
+        if label == "exporting":
+            shutil.rmtree(tmp_path / "out")
         return list(map(task, items))
 
-    monkeypatch.setattr("bioner.engine.interface.SerialEngine.map", on_another_disk)
+    monkeypatch.setattr("bioner.engine.in_process.InProcessEngine.map", on_another_disk)
     failed = do("export", "--annotator", "theirs", "--format", "jsonl", "--out", tmp_path / "out", status=1)
     assert "out: an executor cannot see this folder" in failed.err
 

@@ -78,7 +78,7 @@ TWO_MEMBERS = {"a.xml": jats().encode(), "b.xml": MANY.encode()}
     ("content", "cause"),
     [
         (gzip.compress(MANY.encode())[:-200], "truncated"),
-        (MANY[:-40].encode(), "malformed"),
+        (MANY[:-40].encode(), "cut-off"),
         (b"<html><body>Try later</body></html>", "HTML page"),
         (pubmed().encode(), "no records"),
         (tar_of(TWO_MEMBERS)[:-4], "truncated"),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bioner.engine.interface import SerialEngine
+from bioner.engine.in_process import InProcessEngine
 from bioner.ingest import input_files as opening
 from bioner.ingest import shard_writer
 from tests.support.records import article, deletion, pubmed, save
@@ -16,7 +16,7 @@ SETS = ("first", "second", "silver", "back")
 def counts(summary):
     steps = {name: step for name, step in summary.items() if isinstance(step, dict)}
     # The second run of the steps finds the lexicon loaded.
-    varying = ("seconds", "records_per_second", "documents_per_second", "model_loads")
+    varying = ("seconds", "records_per_second", "documents_per_second", "model_loads", "out")
     return {name: {key: value for key, value in step.items() if key not in varying} for name, step in steps.items()}
 
 
@@ -33,14 +33,20 @@ def outcome_of_every_job(bioner, inputs, folder):
     ]:
         assert bioner(*step, "--store", store).status == 0
     summaries = [counts(json.loads(path.read_text())) for path in sorted(store.glob("runs/*/summary.json"))]
-    return summaries, (out / "_export.json").read_text(), texts(store), [mentions(store, name) for name in SETS]
+    exported = json.loads((out / "_export.json").read_text())
+    return (
+        summaries,
+        [exported[key] for key in ("shards", "documents", "mentions", "left_out")],
+        texts(store),
+        [mentions(store, name) for name in SETS],
+    )
 
 
 @pytest.mark.parametrize("cores", [1, 3])
 def test_the_later_attempts_answer_gives_the_same_summary(tmp_path, bioner, monkeypatch, cores):
     monkeypatch.setattr(shard_writer, "SHARD_RECORDS", 2)
     monkeypatch.setattr(opening, "BYTES_PER_TASK", 1)
-    monkeypatch.setattr(SerialEngine, "cores", cores)
+    monkeypatch.setattr(InProcessEngine, "cores", cores)
     save(tmp_path / "names.tsv", "name\tid\nasthma\tD1\nmigraine\tD2\n")
     save(tmp_path / "pubmed26n0001.xml", pubmed(*(article(pmid, "Severe asthma.") for pmid in range(1, 5))))
     # The first record keeps its mention, so its new shard is tagged only in part.
@@ -53,5 +59,5 @@ def test_the_later_attempts_answer_gives_the_same_summary(tmp_path, bioner, monk
         return lambda *arguments, **options: [method(*arguments, **options), method(*arguments, **options)][1]
 
     for name in ("map", "exchange"):
-        monkeypatch.setattr(SerialEngine, name, twice(getattr(SerialEngine, name)))
+        monkeypatch.setattr(InProcessEngine, name, twice(getattr(InProcessEngine, name)))
     assert outcome_of_every_job(bioner, tmp_path, tmp_path / "twice") == expected

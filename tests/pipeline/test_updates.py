@@ -1,5 +1,6 @@
 """Which record is current, however the files arrive."""
 
+import itertools
 import json
 import tempfile
 from pathlib import Path
@@ -9,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bioner.errors import BionerError
-from bioner.ingest import ranking as planning
-from bioner.ingest import shard_writer
+from bioner.ingest import ranking, shard_writer
 from tests.support.records import article, deletion, pubmed, save
 from tests.support.stores import Capitals, assert_holds, quarantine, run, texts
 
@@ -30,11 +30,16 @@ def nlm_file(folder, year, number, listed):
 
 
 def current(files):
-    best = {}
+    """Each version has its last word, and the best of those that is no deletion is current."""
+    last = {}
     for (year, number), listed in files.items():
         for position, (pmid, version, text) in enumerate(listed):
-            best[pmid] = max(best.get(pmid, ()), (year, version, number, position, text))
-    return {str(pmid): rank[-1] for pmid, rank in best.items() if rank[-1] is not None}
+            last[pmid, version] = max(last.get((pmid, version), ()), (year, version, number, position, text))
+    return {
+        str(pmid): rank[-1]
+        for rank, (pmid, _) in sorted(zip(last.values(), last, strict=True), key=lambda pair: pair[0][:4])
+        if rank[-1]
+    }
 
 
 @settings(max_examples=30)
@@ -42,8 +47,8 @@ def current(files):
 def test_steps_in_any_order_equal_one_build(files, random, shuffle_everything):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setattr(shard_writer, "SHARD_RECORDS", 3)
-        patch.setattr(planning, "KEYS_PER_TASK", 4)
-        patch.setattr(planning, "MOST_SHARED_IDS", 0 if shuffle_everything else 100)
+        patch.setattr(ranking, "KEYS_PER_TASK", 4)
+        patch.setattr(ranking, "MOST_SHARED_IDS", 0 if shuffle_everything else 100)
         root, arrived = Path(folder).resolve(), {}
         for release in random.sample(sorted(files), len(files)):
             before = len(current(arrived))
@@ -57,6 +62,23 @@ def test_steps_in_any_order_equal_one_build(files, random, shuffle_everything):
             assert before + summary["records"]["added"] - summary["removed"] == summary["documents_in_store"]
         run(root / "once", root / "in")
         assert_holds(root / "once", current(files))
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_deleting_version_2_brings_version_1_back(tmp_path, order):
+    files = [
+        nlm_file(tmp_path, 26, number, [entry])
+        for number, entry in enumerate([(1, 1, "AB"), (1, 2, "CD"), (1, 2, None)], 1)
+    ]
+    for index in order:
+        run(tmp_path / "store", files[index])
+    assert_holds(tmp_path / "store", {"1": "AB"})
+
+
+def test_a_copy_of_an_nlm_file_ranks_as_that_file(tmp_path):
+    run(tmp_path / "store", nlm_file(tmp_path, 26, 1, [(1, 1, "AB"), (2, 1, "CD")]))
+    run(tmp_path / "store", save(tmp_path / "pubmed26n0002 (1).xml", pubmed(article(1, "EF"), deletion(2))))
+    assert_holds(tmp_path / "store", {"1": "EF"})
 
 
 def test_only_what_is_new_is_read_and_tagged(tmp_path):

@@ -1,6 +1,7 @@
 """The commands in processes of their own, on a real Spark."""
 
 import gzip
+import itertools
 import os
 import re
 import signal
@@ -13,10 +14,12 @@ import polars as pl
 import psutil
 import pytest
 
+from bioner.io.filesystem import LocalFiles
 from tests.support.commands import ACTIVATED, BIN, CHECKOUT, SAMPLE, command, last_summary, messages
+from tests.support.library import AFTER
 from tests.support.records import article, deletion, pubmed, save
 from tests.support.servers import wait_until
-from tests.support.stores import mentions, query, texts
+from tests.support.stores import assert_holds, mentions, query, texts
 
 
 def current_records(files):
@@ -111,9 +114,8 @@ def is_starting_spark(process):
 def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_path, bioner):
     store = tmp_path / "store"
     for cores, moment in [
-        (4, "_staging/receipts/*.json"),
-        (2, "_keys/0*.parquet"),
-        (1, "annotations/*/0*.parquet"),
+        (4, "_staging/ingest/receipts/*.json"),
+        (1, "_staging/set-bioner/receipts/*.json"),
     ]:
         with start("run", mirror, "--store", store, "--cores", cores) as process:
             wait_until(lambda: any(store.glob(moment)))  # noqa: B023
@@ -127,13 +129,13 @@ def test_a_killed_run_finishes_with_the_same_rows_on_other_cores(mirror, tmp_pat
     assert mentions(store, "bioner") == mentions(tmp_path / "unbroken", "bioner")
 
 
-@pytest.mark.parametrize("moment", ["java starts", "tagging starts"])
+@pytest.mark.parametrize("moment", ["java starts", "tasks run"])
 def test_ctrl_c_says_how_to_resume_and_leaves_no_process(mirror, tmp_path, moment):
     with start("run", mirror, "--store", tmp_path / "store") as process:
         if moment == "java starts":
             wait_until(lambda: is_starting_spark(process))
         else:
-            wait_until(lambda: any(tmp_path.glob("store/annotations/*/*.json")))
+            wait_until(lambda: any(tmp_path.glob("store/_staging/ingest/receipts/*.json")))
         os.killpg(process.pid, signal.SIGINT)
         # The JVM shares the pipes, so this also waits for it.
         errors = process.communicate(timeout=60)[1]
@@ -171,6 +173,20 @@ def test_a_failure_on_a_worker_is_one_line(tmp_path):
     done = command("bioner", "run", SAMPLE, "--store", tmp_path / "store", "--device", "cuda:99")
     (line,) = messages(done.stderr)
     assert (done.returncode, line.startswith("bioner: the GPU cuda:99 was asked for")) == (1, True)
+    summary = last_summary(tmp_path / "store")
+    assert (summary["outcome"], "in find_device" in summary["traceback"]) == ("failed", True)
+
+
+def test_spark_submit_finishes_an_interrupted_publication(library, monkeypatch):
+    move, moves = LocalFiles.move, itertools.count()
+    monkeypatch.setattr(LocalFiles, "move", lambda *arguments: move(*arguments) if next(moves) < 3 else 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        library.add_update().run()
+    assert not (library.store / "_SUCCESS").exists()
+    options = ["--properties-file", CHECKOUT / "conf/local.conf", CHECKOUT / "jobs/ingest.py"]
+    done = command("spark-submit", *options, library.mirror, "--store", library.store)
+    assert done.returncode == 0, done.stderr
+    assert_holds(library.store, AFTER)
 
 
 def test_missing_java_is_named_with_its_remedy(tmp_path):

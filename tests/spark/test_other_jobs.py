@@ -27,6 +27,7 @@ def test_from_a_corpus_to_an_exported_silver_standard(real_data, tmp_path, bione
                 ("harmonise", "--from", "gold,dictionary", "--method", "auto"),
                 ("export", "--annotator", "silver", "--format", "iexml", "--out", out, "--drop-share", 0.1),
                 ("import", out, "--annotator", "back"),
+                ("verify",),
                 ("report", "--out", tmp_path / f"{name}.html", "--gold", gold),
                 ("evaluate", "--annotator", "back", "--against", "silver", "--json"),
                 ("evaluate", "--annotator", "gold,dictionary", "--gold", gold, "--match", "cos98", "--json"),
@@ -35,12 +36,16 @@ def test_from_a_corpus_to_an_exported_silver_standard(real_data, tmp_path, bione
 
     alone = [bioner(*step) for step in steps("alone")]
     monkeypatch.setattr(engine, "SparkEngine", SparkEngine)
+    # Or the driver would do the small jobs itself.
+    monkeypatch.setattr("bioner.engine.in_process.SMALL_JOB_BYTES", 0)
     on_spark = [(main(step), capsys.readouterr().out) for step in steps("spark")]
     assert {outcome[0] for outcome in alone + on_spark} == {0}
     for name in ("gold", "silver", "back"):
         assert mentions(tmp_path / "spark", name, COLUMNS) == mentions(tmp_path / "alone", name, COLUMNS)
     pages = [(tmp_path / f"{name}.html").read_text() for name in ("alone", "spark")]
-    assert len({page.partition("Sample documents")[2] for page in pages}) == 1
+    # All but the runs' times: the counts, the agreement, the scores and the samples.
+    ours, theirs = (page.partition("<h2>Mentions")[2] for page in pages)
+    assert (ours == theirs, ours.count("<h2>") >= 6, "Sample" in ours) == (True, True, True)
     round_trip, scored = (json.loads(out)["annotators"] for _, out in on_spark[-2:])
     assert (round_trip["back"]["micro"]["precision"], round_trip["back"]["micro"]["recall"] >= 0.9) == (1, True)
     assert (scored["gold"]["micro"]["true_positives"], scored["gold"]["micro"]["f1"]) == (787, 1)

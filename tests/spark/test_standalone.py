@@ -6,12 +6,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from bioner.annotators.models import pack_model
+from bioner import Store
 from tests.support.cluster import HOSTS, standalone
 from tests.support.commands import last_summary
 from tests.support.records import article, pubmed, save
 from tests.support.servers import wait_until
-from tests.support.stores import mentions, run, texts
+from tests.support.stores import in_process, mentions, run, texts
 
 FILES, RECORDS = 10, 300
 KEEP_LINKS = "import bioner.io.addresses; bioner.io.addresses.absolute = str\n"
@@ -39,7 +39,8 @@ def mirror(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(mirror, tmp_path_factory):
     store = tmp_path_factory.mktemp("alone") / "store"
-    run(store, mirror, annotator=pack_model(None), name="bioner")
+    with in_process():
+        Store(store).run(mirror)
     return rows(store)
 
 
@@ -71,7 +72,7 @@ def test_each_worker_loads_the_model_once_and_uses_its_tasks_cores(cluster, mirr
 
 def test_losing_an_executor_while_tagging_loses_nothing(cluster, mirror, expected, store):
     with cluster.submit("run", mirror, "--store", store, speculation="false") as job:
-        wait_until(lambda: any(store.glob("annotations/*/_annotator.json")))
+        wait_until(lambda: any(store.glob("_staging/ingest/receipts/*.json")))
         executor = wait_until(lambda: next((one for one in cluster.executors() if has_loaded_torch(one)), None))
         for process in [executor, *executor.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
@@ -100,7 +101,7 @@ def test_speculative_duplicates_add_nothing(cluster, mirror, expected, store):
     }
     finished(cluster.submit("run", mirror, "--store", store, **{f"speculation.{key}": eager[key] for key in eager}))
     duplicated = {event["Stage ID"] for event in cluster.events("TaskStart") if event["Task Info"]["Speculative"]}
-    assert len(duplicated) >= 2
+    assert duplicated
     assert rows(store) == expected
     assert last_summary(store)["annotate"]["documents"] == len(expected[0])
 

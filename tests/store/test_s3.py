@@ -15,16 +15,15 @@ import pytest
 from botocore.exceptions import BotoCoreError, ClientError, ResponseStreamingError
 from moto.server import ThreadedMotoServer
 
-from bioner.errors import BionerError
-from bioner.ingest.listing import InputOptions
+from bioner import Store
+from bioner.errors import BionerError, UsageError
 from bioner.io import lease
-from bioner.io.addresses import S3Options
+from bioner.io.folder import concurrently
 from bioner.io.s3 import S3Files
-from bioner.store.layout import Store, concurrently
 from tests.support.commands import command, unavailable
 from tests.support.records import article, deletion, jats, pubmed, save
 from tests.support.servers import free_port, running, wait_until
-from tests.support.stores import assert_holds, mentions, query, run
+from tests.support.stores import assert_holds, in_process, mentions, query, run, texts
 
 
 @pytest.fixture(scope="module", params=["moto", "seaweedfs"])
@@ -66,8 +65,8 @@ class Bucket:
     def __init__(self, endpoint):
         self.client, self.name = boto3.client("s3", endpoint_url=endpoint), f"b{uuid.uuid4().hex}"
         self.client.create_bucket(Bucket=self.name)
-        self.url, self.s3 = f"s3://{self.name}", S3Options(endpoint)
-        self.store, self.options = Store(f"{self.url}/my store", self.s3), InputOptions(s3=self.s3)
+        self.url, self.options = f"s3://{self.name}", {"input_s3_endpoint": endpoint}
+        self.store = Store(f"{self.url}/my store", s3_endpoint=endpoint)
 
     def put(self, key, content):
         return self.client.put_object(Bucket=self.name, Key=key, Body=content, ACL="public-read")["ETag"]
@@ -90,9 +89,9 @@ def test_a_store_is_built_and_updated(bucket, tmp_path):
         "in/pubmed26n0001.xml.gz", gzip.compress(pubmed(article(1, "AB"), article(2, "CD"), article(3, "EF")).encode())
     )
     bucket.put("in-other/stray.xml", pubmed(article(9, "ZZ")))
-    run(bucket.store, f"{bucket.url}/in/", options=bucket.options)
+    run(bucket.store, f"{bucket.url}/in/", **bucket.options)
     bucket.put("in/pubmed26n0002.xml", pubmed(article(1, "AB"), article(2, "new XY"), deletion(3)))
-    summary = run(bucket.store, f"{bucket.url}/in/pubmed*", options=bucket.options)
+    summary = run(bucket.store, f"{bucket.url}/in/pubmed*", **bucket.options)
     assert (summary["ingest"]["files"]["already_in"], summary["annotate"]["documents"]) == (1, 1)
     assert_holds(bucket.copy_of_store(tmp_path / "copy"), {"1": "AB", "2": "new XY"})
 
@@ -100,7 +99,7 @@ def test_a_store_is_built_and_updated(bucket, tmp_path):
 def test_spark_workers_read_and_write_s3_themselves(bucket, endpoint, tmp_path):
     bucket.put("in/a.xml", pubmed(article(1, "Aspirin can provoke asthma.")))
     done = command(
-        "bioner", "run", f"{bucket.url}/in", "--store", bucket.store.root, "--s3-endpoint", endpoint, "--cores", 1
+        "bioner", "run", f"{bucket.url}/in", "--store", bucket.store.path, "--s3-endpoint", endpoint, "--cores", 1
     )
     assert done.returncode == 0, done.stderr
     assert mentions(bucket.copy_of_store(tmp_path / "copy"), "bioner") == [
@@ -111,7 +110,7 @@ def test_spark_workers_read_and_write_s3_themselves(bucket, endpoint, tmp_path):
 
 def test_a_listing_goes_past_a_thousand_keys(bucket, tmp_path):
     concurrently(lambda number: bucket.put(f"in/{number}.xml", pubmed(article(number, "AB"))), range(1, 1011))
-    run(tmp_path / "store", f"{bucket.url}/in", options=bucket.options)
+    run(tmp_path / "store", f"{bucket.url}/in", **bucket.options)
     assert_holds(tmp_path / "store", {str(number): "AB" for number in range(1, 1011)})
 
 
@@ -137,9 +136,9 @@ def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
         assert start + stream.read() == content
 
 
-def test_one_writer_at_a_time(bucket, monkeypatch):
+def test_one_writer_at_a_time(bucket, endpoint, monkeypatch):
     monkeypatch.setattr(lease, "LEASE_SECONDS", 3.0)
-    files, path = bucket.store.files, f"{bucket.url}/_lock"
+    files, path = S3Files(endpoint, unsigned=False), f"{bucket.url}/_lock"
     with files.lock(path), pytest.raises(BionerError, match="another bioner"), files.lock(path):
         pass
     bucket.put("_lock", "left by a writer that died")
@@ -150,14 +149,40 @@ def test_one_writer_at_a_time(bucket, monkeypatch):
             held.confirm()
 
 
+def test_a_server_that_ignores_conditional_writes_is_refused(bucket, monkeypatch):
+    call = S3Files.call
+
+    def unconditional(self, method, path, IfMatch=None, IfNoneMatch=None, **arguments):
+        return call(self, method, path, **arguments)
+
+    monkeypatch.setattr(S3Files, "call", unconditional)
+    bucket.put("in/a.xml", pubmed(article(1, "AB")))
+    with pytest.raises(BionerError, match="ignores conditional writes"):
+        run(bucket.store, f"{bucket.url}/in")
+    assert "Contents" not in bucket.client.list_objects_v2(Bucket=bucket.name, Prefix="my store/")
+
+
+def test_a_writer_that_has_lost_its_lease_publishes_nothing(bucket, monkeypatch, tmp_path):
+    bucket.put("in/pubmed26n0001.xml", pubmed(article(1, "AB")))
+    run(bucket.store, f"{bucket.url}/in")
+    bucket.put("in/pubmed26n0002.xml", pubmed(article(1, "CD")))
+    monkeypatch.setattr("bioner.api.store.update_concepts", lambda change: bucket.put("my store/_lock", "taken over"))
+    with pytest.raises(BionerError, match="took over"):
+        run(bucket.store, f"{bucket.url}/in")
+    assert_holds(bucket.copy_of_store(tmp_path / "copy"), {"1": "AB"})
+
+
 def publish(bucket, day, articles):
-    """`articles` maps a name such as PMC1.2 to its prose and licence."""
+    """`articles` maps a name such as PMC1.2 to its prose, its licence and any flags that are true."""
     rows = io.StringIO()
-    for name, (prose, licence) in articles.items():
+    for name, (prose, licence, *flags) in articles.items():
         xml = jats(f"<p>{prose}</p>", pmc=name.partition(".")[0]).encode()
         bucket.put(f"{name}/{name}.xml", xml)
         address = f"{bucket.url}/{name}/{name}.xml?md5={hashlib.md5(xml).hexdigest()}"
-        etag = bucket.put(f"metadata/{name}.json", json.dumps({"license_code": licence, "xml_url": address}))
+        etag = bucket.put(
+            f"metadata/{name}.json",
+            json.dumps({"license_code": licence, "xml_url": address} | dict.fromkeys(flags, True)),
+        )
         csv.writer(rows, quoting=csv.QUOTE_ALL).writerow([bucket.name, f"metadata/{name}.json", day, etag.strip('"')])
     reports = f"inventory-reports/{bucket.name}/metadata"
     bucket.put(f"{reports}/data/{day}.csv.gz", gzip.compress(rows.getvalue().encode()))
@@ -167,27 +192,52 @@ def publish(bucket, day, articles):
 
 
 def test_the_pmc_bucket_is_followed_by_its_inventory(bucket, tmp_path):
-    store, options = tmp_path / "store", InputOptions(s3=bucket.s3, licenses=("cc-by", "CC0"))
+    store, options = tmp_path / "store", bucket.options | {"license": ["cc-by", "CC0"]}
     articles = {"PMC1.1": ("AA", "CC BY"), "PMC1.2": ("BB", "CC BY"), "PMC2.1": ("CC", "CC0"), "PMC3.1": ("DD", "TDM")}
     articles |= {"PMC4.1": ("EE", "CC BY"), "PMC5.1": ("FF", "CC BY"), "PMC6.1": ("GG", "CC BY")}
     publish(bucket, "2026-01-01", articles)
-    run(store, bucket.url, options=options)
+    run(store, bucket.url, **options)
     assert_holds(
         store, {"PMC1": "Title BB", "PMC2": "Title CC", "PMC4": "Title EE", "PMC5": "Title FF", "PMC6": "Title GG"}
     )
 
     del articles["PMC1.2"], articles["PMC2.1"]
     publish(bucket, "2026-01-02", articles | {"PMC4.1": ("XX", "CC BY"), "PMC5.1": ("FF", "TDM")})
-    files = run(store, bucket.url, options=options)["ingest"]["files"]
+    with pytest.raises(BionerError, match=r"remove 2 of the store's 5 documents.*--allow-removals"):
+        run(store, bucket.url)
+    assert len(texts(store)) == 5
+    # The endpoint and the licences are remembered.
+    files = run(store, bucket.url, allow_removals=True)["ingest"]["files"]
     assert files == {"found": 5, "read": 2, "already_in": 2, "skipped": 1, "failed": 0}
     assert_holds(store, {"PMC1": "Title AA", "PMC4": "Title XX", "PMC6": "Title GG"})
     assert query("select distinct license, version from $table", f"{store}/documents/*.parquet") == [("CC BY", 1)]
 
 
+def test_the_version_is_chosen_after_the_licence_and_a_manuscript_comes_last(bucket, tmp_path):
+    articles = {"PMC1.1": ("AA", "CC BY"), "PMC1.2": ("BB", "TDM", "is_retracted")}
+    articles |= {
+        "PMC2.1": ("CC", "CC BY"),
+        "PMC2.2": ("DD", "CC BY", "is_manuscript"),
+        "PMC3.1": ("EE", "CC BY", "is_manuscript"),
+    }
+    publish(bucket, "2026-01-01", articles)
+    with pytest.raises(UsageError, match="did you mean 'CC BY'"):
+        run(tmp_path / "store", bucket.url, license="CC-BY-4.0", **bucket.options)
+    run(tmp_path / "store", bucket.url, license="CC BY", **bucket.options)
+    assert_holds(tmp_path / "store", {"PMC1": "Title AA", "PMC2": "Title CC", "PMC3": "Title EE"})
+    assert query("select doc_id from $table where retracted", tmp_path / "store/documents/*.parquet") == [("PMC1",)]
+    run(tmp_path / "store", bucket.url, license="all")
+    assert_holds(tmp_path / "store", {"PMC1": "Title BB", "PMC2": "Title CC", "PMC3": "Title EE"})
+    next((tmp_path / "store/documents").iterdir()).unlink()
+    with in_process():
+        assert Store(tmp_path / "store").verify(repair=True).is_whole
+    assert_holds(tmp_path / "store", {"PMC1": "Title BB", "PMC2": "Title CC", "PMC3": "Title EE"})
+
+
 def test_an_article_stays_until_its_new_version_can_be_read(bucket, tmp_path):
     publish(bucket, "2026-01-01", {"PMC1.1": ("AA", "CC0")})
-    run(tmp_path / "store", bucket.url, options=bucket.options)
+    run(tmp_path / "store", bucket.url, **bucket.options)
     publish(bucket, "2026-01-02", {"PMC1.1": ("AA", "CC0"), "PMC1.2": ("BB", "CC0")})
     bucket.put("PMC1.2/PMC1.2.xml", jats("<p>not what the metadata's digest is of</p>", pmc="1"))
-    assert "MD5" in run(tmp_path / "store", bucket.url, options=bucket.options)["ingest"]["failures"][0]["reason"]
+    assert "MD5" in run(tmp_path / "store", bucket.url, **bucket.options)["ingest"]["failures"][0]["reason"]
     assert_holds(tmp_path / "store", {"PMC1": "Title AA"})

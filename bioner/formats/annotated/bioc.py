@@ -126,10 +126,3 @@ def _claim(annotated: AnnotatedDocument, annotation: Node, home: int | None, pos
     details = infons | {"concept_name": name, "voters": list(filter(None, infons.get("voters", "").split(",")))}
     fragments = [(offset, offset + length) for offset, length in locations]
     return Claim(position, fragments, annotation.get("text") or None, label, concept_ids or (), details, home)
-
-
-def write(*arguments: object) -> None:
-    """Until tasks/export.py uses the table of formats."""
-    from bioner.formats.table import FORMATS
-
-    FORMATS["bioc-json"].write(*arguments, "")  # type: ignore[call-arg, arg-type]

@@ -98,10 +98,3 @@ def _add_mentions(annotated: AnnotatedDocument, sentence: list[_Token], offset: 
             annotated.mentions.append(Mention(start, start + len(text), text, run[0].label))
         else:
             annotated.rejected.append(Rejected(run[0].line, f"the tags of {text[:80]!r} are not valid {scheme}"))
-
-
-def write(*arguments: object) -> None:
-    """Until tasks/export.py uses the table of formats."""
-    from bioner.formats.table import FORMATS
-
-    FORMATS["conll"].write(*arguments, "")  # type: ignore[call-arg, arg-type]

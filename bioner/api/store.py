@@ -1,0 +1,252 @@
+"""`Store`: a method for each command. Each one that writes is one transaction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bioner.api.arguments import (
+    Labels,
+    Names,
+    PathLike,
+    Paths,
+    TypedFiles,
+    check_device,
+    gold_of,
+    names_of,
+    paths_of,
+    typed_files_of,
+)
+from bioner.api.reader import StoreReader
+from bioner.api.results import AnnotateResult, RunResult
+from bioner.errors import BionerError, UsageError
+from bioner.ingest.ingest import IngestResult, ingest
+from bioner.ingest.pmc_inventory import checked_licenses
+from bioner.io.addresses import absolute
+from bioner.linking.sources import LinkOption, link_sources
+from bioner.store import layout
+from bioner.store.migration import migrate
+from bioner.store.settings import ImportSettings, InputSettings, SilverSettings
+from bioner.store.transaction import Transaction, transaction
+from bioner.tasks.concepts import update_concepts
+from bioner.tasks.tagged_sets import FORGETTABLE, SetRequest, check_name, check_replaceable, note_newer_model, plan_set
+from bioner.tasks.upkeep import drop_deleted_sets, update_other_sets, update_set
+from bioner.tasks.verify import VerifyResult, faults_of, open_despite_damage
+
+if TYPE_CHECKING:
+    from bioner.tasks.harmonise import HarmoniseResult
+    from bioner.tasks.import_ import ImportResult
+
+
+class Store(StoreReader):
+    """The options are those of the command line. A failure raises `BionerError`, and leaves the store as it was.
+
+    An input that cannot be read is no failure: it is listed in the result's `failures`.
+    """
+
+    # Of the last command that wrote: its run's id, and what it had to say beyond its result.
+    last_run: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def run(
+        self,
+        inputs: Paths,
+        *,
+        text_files: bool | None = None,
+        id_column: str | None = None,
+        text_column: str | None = None,
+        title_column: str | None = None,
+        license: Names | None = None,
+        unsigned: bool | None = None,
+        input_s3_endpoint: str | None = None,
+        allow_removals: bool = False,
+        device: str | None = None,
+        precision: str = "auto",
+        cores: int | None = None,
+        **annotator_options: Any,
+    ) -> RunResult:
+        """`ingest`, then `annotate` with its options, then whatever the store's other sets need."""
+        with self._writing("run", cores, create=True) as change:
+            given = _input_settings(
+                text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
+            )
+            plan = plan_set(change, _request(device=device, precision=precision, **annotator_options), must_tag=True)
+            change.summary.entries["ingest"] = ingested = ingest(change, paths_of(inputs), given, allow_removals)
+            tagged, linked = update_set(change, plan, device, precision)
+            others = update_other_sets(change, plan.name, device, precision)
+            change.summary.entries |= {"annotate": tagged, "link": linked, "other_sets": others}
+            note_newer_model(change)
+        return RunResult(plan.name, tagged, linked, ingested, others)
+
+    def ingest(
+        self,
+        inputs: Paths,
+        *,
+        text_files: bool | None = None,
+        id_column: str | None = None,
+        text_column: str | None = None,
+        title_column: str | None = None,
+        license: Names | None = None,
+        unsigned: bool | None = None,
+        input_s3_endpoint: str | None = None,
+        allow_removals: bool = False,
+        cores: int | None = None,
+    ) -> IngestResult:
+        with self._writing("ingest", cores, create=True) as change:
+            given = _input_settings(
+                text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
+            )
+            change.summary.entries["ingest"] = result = ingest(change, paths_of(inputs), given, allow_removals)
+        return result
+
+    def annotate(
+        self,
+        annotator: str | None = None,
+        *,
+        model: PathLike | None = None,
+        heads: str | None = None,
+        lexicon: TypedFiles | None = None,
+        link: LinkOption = None,
+        corrections: PathLike | None = None,
+        taxon: int | str | None = None,
+        forget: Names = (),
+        replace: bool = False,
+        replace_ids: bool = False,
+        device: str | None = None,
+        precision: str = "auto",
+        cores: int | None = None,
+    ) -> AnnotateResult:
+        with self._writing("annotate", cores) as change:
+            request = _request(
+                annotator,
+                model,
+                heads,
+                lexicon,
+                link,
+                corrections,
+                taxon,
+                forget,
+                replace,
+                replace_ids,
+                device,
+                precision,
+            )
+            plan = plan_set(change, request, must_tag=False)
+            tagged, linked = update_set(change, plan, device, precision)
+            change.summary.entries |= {"annotate": tagged, "link": linked}
+            note_newer_model(change)
+        return AnnotateResult(plan.name, tagged, linked)
+
+    def import_(
+        self,
+        files: Paths,
+        annotator: str,
+        *,
+        types: Names = (),
+        label: Labels = None,
+        replace: bool = False,
+        unsigned: bool | None = None,
+        input_s3_endpoint: str | None = None,
+        cores: int | None = None,
+    ) -> "ImportResult":
+        from bioner.api.importing import import_files
+        from bioner.tasks.import_ import FINGERPRINT
+
+        with self._writing("import", cores) as change:
+            check_name(change, annotator)
+            check_replaceable(change, annotator, FINGERPRINT, replace)
+            reading = InputSettings(unsigned=unsigned or None, s3_endpoint=input_s3_endpoint)
+            command = ImportSettings(
+                tuple(map(absolute, paths_of(files))), dict(label or {}), tuple(names_of(types)), reading
+            )
+            change.summary.entries["import"] = result = import_files(change, annotator, command, replace)
+        return result
+
+    def harmonise(
+        self,
+        from_: Names = (),
+        *,
+        annotator: str = "silver",
+        method: str | None = None,
+        votes: int | None = None,
+        boundary_votes: int | None = None,
+        gold: Paths | None = None,
+        label: Labels = None,
+        replace: bool = False,
+        cores: int | None = None,
+    ) -> "HarmoniseResult":
+        from bioner.tasks.harmonise import harmonise, plan_silver
+
+        with self._writing("harmonise", cores) as change:
+            asked = SilverSettings(tuple(names_of(from_)), method or "", votes, boundary_votes)
+            plan_silver(change, annotator, asked, gold_of(gold, label) if gold else None, replace)
+            change.summary.entries["harmonise"] = result = harmonise(change, annotator, replace)
+        return result
+
+    def verify(self, repair: bool = False, *, allow_removals: bool = False, cores: int | None = None) -> VerifyResult:
+        """Damage is no failure here: the result lists it."""
+        engine = partial(self._engine, "verify", cores)
+        if repair:
+            from bioner.api import repairing
+
+            with transaction(self._folder, "verify", engine, open_store=open_despite_damage) as change:
+                change.summary.entries["verify"] = result = repairing.repair(change, allow_removals)
+            self.last_run, self.notes = change.summary.run, tuple(change.notes)
+            return result
+        if allow_removals:
+            raise UsageError("--allow-removals goes with --repair")
+        finished, store = self._folder.read_optional(layout.SUCCESS), open_despite_damage(self._folder)
+        with engine() as running:
+            faults = {} if finished is None else faults_of(running, store)
+        if finished is None or finished != self._folder.read_optional(layout.SUCCESS):
+            raise BionerError(f"{self.path}: a run is under way or was interrupted; let it finish, or run it again")
+        return VerifyResult(len(store.manifest.files), faults)
+
+    @contextmanager
+    def _writing(self, command: str, cores: int | None, create: bool = False) -> Iterator[Transaction]:
+        with transaction(self._folder, command, partial(self._engine, command, cores), create) as change:
+            drop_deleted_sets(change)
+            migrate(change)
+            yield change
+            update_concepts(change)
+        self.last_run, self.notes = change.summary.run, tuple(change.notes)
+
+
+def _input_settings(
+    text_files: bool | None,
+    id_column: str | None,
+    text_column: str | None,
+    title_column: str | None,
+    license: Names | None,
+    unsigned: bool | None,
+    s3_endpoint: str | None,
+) -> InputSettings:
+    licenses = checked_licenses(codes) if (codes := names_of(license)) else None
+    return InputSettings(id_column, text_column, title_column, text_files, licenses, unsigned, s3_endpoint)
+
+
+def _request(
+    annotator: str | None = None,
+    model: PathLike | None = None,
+    heads: str | None = None,
+    lexicon: TypedFiles | None = None,
+    link: LinkOption = None,
+    corrections: PathLike | None = None,
+    taxon: int | str | None = None,
+    forget: Names = (),
+    replace: bool = False,
+    replace_ids: bool = False,
+    device: str | None = None,
+    precision: str = "auto",
+) -> SetRequest:
+    check_device(device, precision)
+    if lexicon and (model or heads or device not in (None, "cpu")):
+        raise UsageError("--model, --heads and --device are for a model; leave them out with --lexicon")
+    if unknown := set(names_of(forget)).difference(FORGETTABLE):
+        raise UsageError(f"--forget {min(unknown)}: it takes {', '.join(FORGETTABLE)}")
+    sources = link_sources(link, corrections, taxon)
+    folder = Path(model).expanduser() if model else None
+    return SetRequest(
+        annotator, folder, heads, typed_files_of(lexicon), sources, names_of(forget), replace, replace_ids, precision
+    )
