@@ -1,30 +1,31 @@
 """Each harmonisation method beside each annotator, on BC5CDR and BioRED.
 
-    python -m benchmarks.harmonisation [--part dev]
+    python -m benchmarks.harmonisation [--part dev --models build/models/voter-lstm ...]
 
-Reliabilities and IDF come from the scored documents' text and annotations, never from their gold.
+Weights and IDF come from the scored documents' text and annotations, never from their gold.
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 
 from benchmarks.tables import percent, print_table
 from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
-from bioner.formats.corpora import Corpus
+from bioner.formats.corpora import load_corpus
 from bioner.schema import ENTITY_TYPES
-from bioner.scoring.against_gold import Annotation, ComparedDocument, Gold, tally_against
+from bioner.scoring.against_gold import Gold, tally_against
+from bioner.scoring.annotation import Annotation, ComparedDocument
 from bioner.scoring.idf import DocumentFrequencies
 from bioner.scoring.matching import Criterion
-from bioner.settings_files import load_settings
+from bioner.scoring.tally import Tally
 from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
 from bioner.silver.learned import Reliability
 from bioner.silver.methods import Harmoniser
-from bioner.training.recipe import Recipe
-from bioner.training.splits import SplitCorpus, load_splits
 
+CORPORA = ("bc5cdr", "biored")
+MODELS = [Path("bundled"), Path("build/models/voter-crf"), Path("build/models/voter-memory")]
 LEXICONS = {
     "chemical": "mesh-chemicals.tsv",
     "disease": "medic.tsv.gz",
@@ -34,54 +35,51 @@ LEXICONS = {
 }
 
 
-def scores_on(corpus: SplitCorpus, part: str, taggers: dict[str, Tagger]) -> dict[str, float]:
-    annotated = getattr(corpus, part)
-    gold = Gold(corpus.recipe.name, Corpus(annotated), [name for name in ENTITY_TYPES if name in corpus.entity_types])
-    documents = [entry.document for entry in annotated]
-    found = {name: tagger.tag_documents(documents) for name, tagger in taggers.items()}
-    frequencies = DocumentFrequencies.of(document.text for document in documents)
-
-    def judged_by(names: list[str]) -> dict[str, ComparedDocument]:
-        return {
-            document.doc_id: ComparedDocument(
-                document, {name: Annotation(taggers[name].entity_types, found[name][at]) for name in names}
-            )
-            for at, document in enumerate(documents)
-        }
-
-    alone = {
-        name: tally.micro().f1 for name, tally in tally_against(gold, judged_by(list(taggers)), Criterion())[0].items()
+def tallies_on(path: Path, taggers: dict[str, Tagger]) -> Iterator[tuple[str, Tally]]:
+    """The first tagger is the strongest, and the last is the dictionary."""
+    corpus = load_corpus([path])
+    gold = Gold(path.name, corpus, [name for name in ENTITY_TYPES if name in corpus.entity_types])
+    documents = [annotated.document for annotated in corpus.documents]
+    annotations = {
+        name: [Annotation(tagger.entity_types, mentions) for mentions in tagger.tag_documents(documents)]
+        for name, tagger in taggers.items()
     }
-    scores = dict(alone)
-    for group, names in {"all": list(alone), "without the best": sorted(alone, key=alone.get)[:-1]}.items():
-        compared = judged_by(names)
-        ballots = (
-            ballot for document, annotations in compared.values() for ballot in ballots_of(document.text, annotations)
-        )
-        reliability = Reliability.fit(ballots)
-        scores[f"{group}: the annotators' mean"] = mean(alone[name] for name in names)
-        for method in METHODS:
-            scores[f"{group}: {method}"] = Harmoniser(method, None, None, reliability, frequencies).score(
-                compared, gold
-            )
-    return scores
+
+    def tally_of(found: list[Annotation]) -> Tally:
+        pairs = zip(documents, found, strict=True)
+        compared = {document.doc_id: ComparedDocument(document, {"": own}) for document, own in pairs}
+        return tally_against(gold, compared, Criterion()).tallies[""]
+
+    yield from ((name, tally_of(found)) for name, found in annotations.items())
+    names, texts = list(taggers), [document.text for document in documents]
+    frequencies = DocumentFrequencies.of(texts)
+    runs = [("all", names, method) for method in METHODS]
+    runs += [(f"without {name}", [other for other in names if other != name], "learned") for name in names[:-1]]
+    runs += [(f"{names[0]} and {names[-1]}", [names[0], names[-1]], "learned")]
+    for label, voters, method in runs:
+        votes = [(text, {name: annotations[name][index] for name in voters}) for index, text in enumerate(texts)]
+        reliability = Reliability.fit(ballot for vote in votes for ballot in ballots_of(*vote))
+        harmoniser = Harmoniser(method, reliability=reliability, frequencies=frequencies)
+        yield f"{method}: {label}", tally_of([harmoniser.merge(*vote) for vote in votes])
+
+
+def cells_of(tally: Tally) -> list[str]:
+    error = tally.calibration_error()
+    return [percent(tally.micro().f1), "" if error is None else f"{error:.3f}"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=["dev", "test"], default="test")
-    parser.add_argument("--models", nargs="+", type=Path, default=[Path("bundled"), Path("build/models/feature-crf")])
+    parser.add_argument("--models", nargs="+", type=Path, default=MODELS, help="the strongest first")
     arguments = parser.parse_args()
     dictionary = PackedDictionary.read((name, Path("build/lexicons", file)) for name, file in LEXICONS.items())
-    taggers = {path.name: Tagger.load(path, precision="fp32") for path in arguments.models}
+    taggers = {path.name: Tagger.load(path) for path in arguments.models}
     taggers["dictionary"] = Tagger(dictionary.load(), dictionary.entity_types)
-    corpora = load_splits(load_settings(Path("conf/recipes/development.toml"), Recipe))[0]
-    columns = {
-        corpus.recipe.name: scores_on(corpus, arguments.part, taggers)
-        for corpus in corpora
-        if corpus.recipe.name in ("bc5cdr", "biored")
-    }
+    columns = [
+        dict(tallies_on(Path(f"build/corpora/{name}.{arguments.part}.pubtator.gz"), taggers)) for name in CORPORA
+    ]
     print_table(
-        [f"F1 on {arguments.part}", *columns],
-        ([row, *(percent(own[row]) for own in columns.values())] for row in columns["bc5cdr"]),
+        [arguments.part, *(f"{name} {figure}" for name in CORPORA for figure in ("F1", "calibration error"))],
+        ([row, *(cell for column in columns for cell in cells_of(column[row]))] for row in columns[0]),
     )

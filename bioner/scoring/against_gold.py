@@ -116,13 +116,5 @@ def score_tagger(gold: Gold, tagger: "Tagger", name: str, match: str = "exact") 
     return score_annotators(gold, compared, [name], Criterion(match, frequencies))
 
 
-def evaluate_against(*arguments: Any) -> dict[str, Any]:
-    return score_annotators(*arguments).as_json()
-
-
-def evaluation_of(*arguments: Any) -> dict[str, Any]:
-    return evaluation_from(*arguments).as_json()
-
-
 def evaluate_tagger(*arguments: Any) -> dict[str, Any]:
     return score_tagger(*arguments).as_json()

@@ -1,9 +1,9 @@
 """What annotators say of a document, and where they looked. Finding nothing differs from never looking."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bioner.schema import Document, Mention
 from bioner.scoring.stretches import Stretches
@@ -31,9 +31,6 @@ class Annotation:
     def mentions_of(self, entity_type: str) -> list[Mention]:
         """In the order of their offsets."""
         return sorted((mention for mention in self.mentions if mention.entity_type == entity_type), key=span_of)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.entity_types, self.mentions))
 
 
 class ComparedDocument(NamedTuple):

@@ -43,11 +43,6 @@ def place(theirs: AnnotatedDocument, ours: Document) -> Placement:
     return Placement(placed, unplaced, None if stretches == [(0, len(text))] else stretches)
 
 
-def place_mentions(theirs: AnnotatedDocument, text: str) -> tuple[list[Mention], list[Mention]]:
-    placed, unplaced, _ = place(theirs, Document("", text))
-    return placed, unplaced
-
-
 def _trimmed(mention: Mention) -> Mention:
     """Without white space at its edges, which systems leave there when they count bytes for characters."""
     string = mention.mention.strip()

@@ -14,10 +14,6 @@ _REASONS = {
 
 
 def as_text(evaluation: Evaluation) -> str:
-    if isinstance(evaluation, dict):
-        import msgspec
-
-        evaluation = msgspec.convert(evaluation, Evaluation)
     counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in evaluation.counts.items())
     heading = [f"{evaluation.match} match against {evaluation.reference}: {counts}"]
     heading += [line for name, results in evaluation.annotators.items() for line in left_out_lines(name, results)]

@@ -47,6 +47,15 @@ def ballots_of(text: str, annotations: Mapping[str, Annotation]) -> Iterator[Bal
             yield from (Ballot(text, entity_type, part) for part in _by_those_present(votes, seen))
 
 
+def proposals_of(ballot: Ballot) -> dict[tuple[int, int], dict[str, Mention]]:
+    """Each distinct span, with those who proposed it."""
+    supports: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
+    for name, mentions in ballot.votes.items():
+        for mention in mentions:
+            supports[mention.start_char, mention.end_char][name] = mention
+    return supports
+
+
 def clusters_of(votes: Votes) -> Iterator[list[tuple[str, Mention]]]:
     """Groups of mentions that overlap one another, in the order of offsets, each mention with its annotator."""
     everyone = [(name, mention) for name, mentions in votes.items() for mention in mentions]

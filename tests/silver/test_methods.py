@@ -154,6 +154,24 @@ def test_learning_beats_a_majority_and_the_best_annotator():
     assert errors(lambda annotations: learned.merge("x " * 20, annotations)) < best < majority
 
 
+def restated(annotation, confidence):
+    return replace(annotation, mentions=[found._replace(confidence=confidence(found)) for found in annotation.mentions])
+
+
+def test_two_weak_voters_that_err_alike_do_not_outweigh_a_strong_one():
+    def voters(own):
+        weak = restated(own["weak"], lambda found: 0.65 + found.start_char / 100 % 0.3)
+        return {"strong": own["strong"], "weak": weak, "its twin": weak}
+
+    weights = fitted([(truth, voters(own)) for truth, own in simulated(0)]).weights["gene"]
+    assert weights["strong"] > weights["weak"] + weights["its twin"]
+
+
+def test_a_voter_gains_no_trust_by_claiming_certainty():
+    corpus = [(truth, own | {"weak": restated(own["weak"], lambda _: 1.0)}) for truth, own in simulated(0)]
+    assert fitted(corpus).weights["gene"] == pytest.approx(fitted(simulated(0)).weights["gene"], rel=0.1)
+
+
 def test_a_voter_that_can_never_add_a_span_is_named():
     def notices(*names):
         corpus = [(truth, {name: own[name] for name in names}) for truth, own in simulated(0)]
