@@ -1,35 +1,31 @@
-"""What another precision or other batch sizes change: the share of spans that stay the same, and F1.
+"""What reduced precision changes: the share of spans that stay the same, and F1.
 
-python -m benchmarks.agreement build/bench/texts.json
+python -m benchmarks.agreement DATA
 """
 
 import json
 import sys
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import torch
-
+from benchmarks.inputs import texts_file
 from benchmarks.tables import print_table
 from bioner import Tagger
-from bioner.annotators.models import pack_model
-from bioner.annotators.neural import BUDGETS, NeuralAnnotator
 from bioner.formats.corpora import load_corpus
+from bioner.model.devices import processor_has
 from bioner.schema import ENTITY_TYPES
-from bioner.scoring.against_gold import Gold, evaluate_tagger
+from bioner.scoring.against_gold import Gold, score_tagger
 
 ABSTRACTS = 1000
 CORPORA = ("bc5cdr", "biored", "nlm_gene")
 
 
-def tagger_with(precision: str, **budget: int) -> Tagger:
-    packed = pack_model(None, precision=precision)
-    return Tagger(NeuralAnnotator(packed, torch.device("cpu"), replace(BUDGETS["cpu"], **budget)), packed.entity_types)
-
-
 def spans(tagger: Tagger, texts: list[str]) -> set[tuple]:
-    return {(number, *mention[:4]) for number, mentions in enumerate(tagger.tag(texts)) for mention in mentions}
+    return {
+        (number, mention.start_char, mention.end_char, mention.entity_type)
+        for number, mentions in enumerate(tagger.tag(texts))
+        for mention in mentions
+    }
 
 
 @cache
@@ -39,16 +35,17 @@ def gold_of(name: str) -> Gold:
 
 
 def f1(tagger: Tagger, name: str) -> float:
-    return evaluate_tagger(gold_of(name), tagger, "model")["annotators"]["model"]["micro"]["f1"]
+    return score_tagger(gold_of(name), tagger, "model").annotators["model"].micro.f1
 
 
 if __name__ == "__main__":
-    texts, reference = json.loads(Path(sys.argv[1]).read_text())[:ABSTRACTS], tagger_with("fp32")
+    texts, reference = json.loads(texts_file(Path(sys.argv[1])).read_text())[:ABSTRACTS], Tagger.load(precision="fp32")
     expected, scores = spans(reference, texts), {name: f1(reference, name) for name in CORPORA}
-    others = {"fp32, batches of 500 tokens": tagger_with("fp32", batch_tokens=500), "bf16": tagger_with("bf16")}
     rows = []
-    for setting, tagger in others.items():
+    # Without its instructions, bf16 would take minutes.
+    for precision in ("int8", "bf16") if processor_has("avx512_bf16") else ("int8",):
+        tagger = Tagger.load(precision=precision)
         found = spans(tagger, texts)
         changes = (f"{100 * (f1(tagger, name) - score):+.2f}" for name, score in scores.items())
-        rows.append([setting, f"{len(found & expected) / max(len(found), len(expected)):.2%}", *changes])
-    print_table([f"Against {len(expected):,} spans in fp32", "The same", *(f"F1 on {name}" for name in CORPORA)], rows)
+        rows.append([precision, f"{len(found & expected) / max(len(found), len(expected)):.2%}", *changes])
+    print_table(["Against fp32", f"Of {len(expected):,} spans, the same", *(f"F1 on {name}" for name in CORPORA)], rows)

@@ -1,55 +1,108 @@
-"""bioner's own work in one plain process, with no Spark. Each task prints its result as JSON."""
+"""bioner's own work in one plain process. Each task prints its result as JSON. `tag` also runs on the last release."""
 
-import itertools
 import json
 import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
+BATCH, SINGLES = 10_000, 1000
+WARM_UP = "Aspirin can provoke asthma in humans. Nitric oxide (NO) binds BRCA1 V600E in HeLa cells of mice."
 
-def tag(texts_file: str, precision: str) -> dict[str, float]:
-    """Raw text to mentions with confidences, starting from an empty cache."""
+spent: Counter[str] = Counter()
+
+
+def time_calls(stage: str, owner: object, name: str) -> None:
+    """From now on, add the processor time of this function or method to `spent[stage]`."""
+    function = getattr(owner, name)
+
+    def timed(*arguments: object, **keywords: object) -> object:
+        started = time.process_time()
+        result = function(*arguments, **keywords)
+        spent[stage] += time.process_time() - started
+        return result
+
+    setattr(owner, name, timed)
+
+
+def seconds_for(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
+    """Raw text to Python objects, from an empty cache: in one call, and then other texts one a call."""
     from bioner import Tagger
 
     texts, tagger = json.loads(Path(texts_file).read_text()), Tagger.load(precision=precision)
-    started = time.perf_counter()
-    mentions = sum(map(len, tagger.tag(texts)))
-    return {"rate": len(texts) / (time.perf_counter() - started), "mentions": mentions}
+    tagger.tag([WARM_UP])
+    ready = time.process_time()
+    alone, started, tagged = iter(texts[BATCH:][:SINGLES]), time.process_time(), 0
+    while time.process_time() - started < 3 and (text := next(alone, None)):
+        tagged += len(tagger.tag([text]))
+    single_rate = tagged / (time.process_time() - started)
+
+    import torch
+
+    from bioner.annotators import tagger as objects
+    from bioner.text.tokens import tokenise
+
+    tagger = Tagger.load(precision=precision)
+    tagger.tag([WARM_UP])
+    # What a GPU would take over: the scripted modules, and writing the types' tables.
+    time_calls("network", torch.nn.Module, "__call__")
+    time_calls("network", torch.Tensor, "index_copy_")
+    time_calls("objects", objects, "mentions_by_text")
+    seconds = seconds_for(lambda: tagger.tag(texts[:BATCH]))
+    outside = 1e6 * (seconds - spent.total()) / len(tokenise(texts[:BATCH]))
+    return {"rate": BATCH / seconds, "single_rate": single_rate, "outside": outside, "ready": ready}
 
 
 def ingest(*files: str) -> dict[str, float]:
-    """XML to a finished store."""
-    from bioner.engine.interface import SerialEngine
-    from bioner.ingest import ingest
-    from bioner.ingest import listing as inputs
-    from bioner.store import writer
-    from bioner.store.layout import Store
+    """XML to a finished store, with no Spark."""
+    from bioner import Store
+    from bioner.engine.in_process import InProcessEngine
+
+    class PlainStore(Store):
+        def _engine(self, command: str, cores: int | None) -> InProcessEngine:
+            return InProcessEngine()
 
     with tempfile.TemporaryDirectory() as folder:
-        started, store, options = time.perf_counter(), Store(folder), inputs.InputOptions()
-        with writer.writing(store, SerialEngine(), "ingest", create=True) as opened:
-            records = ingest.ingest(opened, inputs.list_inputs(files, options, store), options)["records"]["read"]
-        seconds = time.perf_counter() - started
-    return {"rate": records / seconds, "seconds": seconds}
+        store = PlainStore(folder)
+        seconds = seconds_for(lambda: store.ingest(files))
+        return {"rate": store.documents().count_rows() / seconds}
 
 
-def parse_and_tag(*files: str) -> dict[str, float]:
-    """The least that `bioner run` must do. Nothing is ranked or written."""
-    import gzip
+def tagger(texts_file: str) -> dict[str, int]:
+    from bioner import Tagger
 
-    from bioner.annotators.models import pack_model
-    from bioner.formats.documents import pubmed
+    return {"mentions": sum(map(len, Tagger.load().tag(Path(texts_file).read_text().split("\n"))))}
 
-    annotator, mentions = pack_model(None).load(threads=1), 0
-    for file in files:
-        with gzip.open(file) as stream:
-            records = pubmed.read(stream)
-            while batch := list(itertools.islice(records, 1400)):
-                mentions += len(annotator.annotate([one.text for one in batch], [one.passage_starts for one in batch]))
-    return {"mentions": mentions}
+
+def read_store(path: str) -> dict[str, int]:
+    from bioner import Store
+
+    return {"documents": len(Store(path).documents().to_table()), "mentions": len(Store(path).mentions().to_table())}
+
+
+def dataframe(path: str) -> dict[str, int]:
+    from pyspark.sql import SparkSession, functions
+
+    from bioner.spark import tag_dataframe
+
+    builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+    with (
+        builder.config("spark.driver.host", "127.0.0.1")
+        .config("spark.driver.bindAddress", "127.0.0.1")
+        .getOrCreate() as spark
+    ):
+        tagged = tag_dataframe(spark.read.parquet(f"{path}/documents").select("doc_id", "text"))
+        return {"mentions": tagged.agg(functions.sum(functions.size("mentions"))).first()[0]}
 
 
 if __name__ == "__main__":
-    task = {"tag": tag, "ingest": ingest, "parse_and_tag": parse_and_tag}[sys.argv[1]]
+    task = {task.__name__: task for task in (tag, ingest, tagger, read_store, dataframe)}[sys.argv[1]]
     print(json.dumps(task(*sys.argv[2:])))

@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,10 +15,12 @@ from typing import Any, NamedTuple
 import psutil
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_SAMPLE_SECONDS = 0.25
 
 
 class Measured(NamedTuple):
     seconds: float
+    processor_seconds: float  # of all its processes; up to a sample's worth of each child's is missed
     driver_mb: float
     java_mb: float
     worker_mb: float  # the largest
@@ -26,27 +30,44 @@ class Measured(NamedTuple):
         return json.loads(self.output.splitlines()[-1])
 
 
-def measure(*command: object, env: dict[str, str] | None = None) -> Measured:
-    peaks = {"driver": 0, "java": 0, "worker": 0}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors, env=env)
-        while process.poll() is None:
+def measure(
+    *command: object, env: dict[str, str] | None = None, cwd: Path | None = None, stdin: Any = None
+) -> Measured:
+    peaks, spent, finished = Counter(), {}, threading.Event()
+
+    def sample() -> None:
+        while not finished.wait(_SAMPLE_SECONDS):
             with suppress(psutil.Error):
                 for member in (process, *process.children(recursive=True)):
                     role = "driver" if member is process else "java" if member.name() == "java" else "worker"
                     peaks[role] = max(peaks[role], member.memory_info().rss)
-            with suppress(psutil.TimeoutExpired):
-                process.wait(0.25)
-        seconds = time.perf_counter() - started
+                    spent[member.pid] = member.cpu_times().user + member.cpu_times().system
+
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = psutil.Popen(list(map(str, command)), stdin=stdin, stdout=output, stderr=errors, env=env, cwd=cwd)
+        (sampler := threading.Thread(target=sample)).start()
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+        finally:
+            finished.set()
+            sampler.join()
         output.seek(0), errors.seek(0)
-        if process.returncode:
+        if status:
             raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()[-3000:]}")
-        return Measured(seconds, *(peak / 1e6 for peak in peaks.values()), output.read())
+        # The kernel's own count is exact, but takes in some children and not others.
+        processor_seconds = max(sum(spent.values()), usage.ru_utime + usage.ru_stime)
+        driver = peaks["driver"] if peaks["java"] else usage.ru_maxrss * 1024
+        return Measured(
+            seconds, processor_seconds, driver / 1e6, peaks["java"] / 1e6, peaks["worker"] / 1e6, output.read()
+        )
 
 
-def bioner(*arguments: object) -> Measured:
-    return measure(sys.executable, "-m", "bioner", *arguments, "--cores", 2)
+def bioner(*arguments: object, source: Path | None = None) -> Measured:
+    """A command on two cores. `source` is a folder with another version of bioner, which then needs absolute paths."""
+    env = os.environ | {"PYTHONPATH": str(source)} if source else None
+    return measure(sys.executable, "-m", "bioner", *arguments, "--cores", 2, env=env, cwd=source)
 
 
 def last_summary(store: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-.PHONY: bench
+.PHONY: bench bench-speed bench-stages bench-commands
 
 # The peers pin other versions than bioner's, so they get an environment of their own.
 build/peers/.installed: benchmarks/peers/requirements.txt
@@ -6,7 +6,15 @@ build/peers/.installed: benchmarks/peers/requirements.txt
 	build/peers/bin/pip install --quiet --requirement $<
 	touch $@
 
-bench: corpora build/peers/.installed
-	$(WITH_JAVA) $(BIN)/python -m benchmarks.speed "$$DATA" --peers build/peers/bin/python
-	$(BIN)/python -m benchmarks.stages build/bench/texts.json
-	$(BIN)/python -m benchmarks.agreement build/bench/texts.json
+bench: bench-speed bench-stages bench-commands
+
+# To run a part: make bench-speed OPTIONS='--only tagging --rounds 1'
+bench-speed: install build/peers/.installed
+	$(WITH_JAVA) $(BIN)/python -m benchmarks.speed "$$DATA" $(OPTIONS)
+
+bench-stages: corpora
+	$(BIN)/python -m benchmarks.stages "$$DATA"
+	$(BIN)/python -m benchmarks.agreement "$$DATA"
+
+bench-commands: corpora
+	$(WITH_JAVA) $(BIN)/python -m benchmarks.commands "$$DATA" $(OPTIONS)

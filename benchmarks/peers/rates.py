@@ -11,13 +11,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 Rates = dict[str, float]
+ENTITY_TYPES = ("chemical", "disease", "gene", "species", "cell_line", "variant")
 
 
 def rate(work: Callable[[list[str]], object], texts: list[str]) -> float:
     work(texts[-2:])
-    started = time.perf_counter()
+    started = time.process_time()
     work(texts)
-    return len(texts) / (time.perf_counter() - started)
+    return len(texts) / (time.process_time() - started)
 
 
 def flair_rates(texts: list[str]) -> Rates:
@@ -36,7 +37,7 @@ def flair_rates(texts: list[str]) -> Rates:
     characters, labels = Dictionary(), Dictionary(add_unk=False)
     for character in sorted(set("".join(texts))):
         characters.add_item(character)
-    for label in ("chemical", "disease", "gene", "species", "cell_line"):
+    for label in ENTITY_TYPES:
         labels.add_item(label)
     labels.span_labels = True
     with tempfile.TemporaryDirectory() as folder:
@@ -66,7 +67,7 @@ def spacy_rates(texts: list[str]) -> Rates:
 
     nlp = spacy.blank("en")
     ner = nlp.add_pipe("ner")
-    for label in ("chemical", "disease", "gene", "species", "cell_line"):
+    for label in ENTITY_TYPES:
         ner.add_label(label)
     nlp.initialize()
     list(map(nlp.make_doc, texts[:300]))
@@ -101,9 +102,9 @@ def bert_rates(texts: list[str]) -> Rates:
 def pubmed_parser_rates(path: str) -> Rates:
     import pubmed_parser
 
-    started = time.perf_counter()
+    started = time.process_time()
     records = sum(1 for _ in pubmed_parser.parse_medline_xml(path))
-    return {"defaults": records / (time.perf_counter() - started)}
+    return {"defaults": records / (time.process_time() - started)}
 
 
 if __name__ == "__main__":

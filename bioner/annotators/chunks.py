@@ -1,15 +1,13 @@
 """The frame that every annotator shares: texts in chunks of bounded size, tokens, sentences, then a table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.annotators.spans import Spans
 from bioner.schema import MENTIONS
-from bioner.text.characters import Texts
+from bioner.text.characters import Texts, chunks_of
 from bioner.text.sentences import PassageStarts, sentence_bounds
 from bioner.text.tokens import Tokens, tokenise
 
@@ -24,7 +22,7 @@ class TokenAnnotator(ABC):
 
     def annotate(self, texts: Texts, passage_starts: PassageStarts | None = None) -> pa.Table:
         tables = []
-        for chunk in _chunks(texts, self.chunk_characters):
+        for chunk in chunks_of(texts, self.chunk_characters):
             tokens = tokenise(texts[chunk])
             if len(tokens):
                 bounds = sentence_bounds(tokens, None if passage_starts is None else passage_starts[chunk])
@@ -39,16 +37,3 @@ class TokenAnnotator(ABC):
     @abstractmethod
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         """The mentions among these tokens."""
-
-
-def _chunks(texts: Texts, characters: int) -> Iterator[slice]:
-    """Texts in Arrow are cut at the same places as a list of them."""
-    if isinstance(texts, pa.Array | pa.ChunkedArray):
-        lengths = pc.utf8_length(texts.cast(pa.large_string())).fill_null(0).to_numpy()
-    else:
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    ends, start = (lengths + 1).cumsum(), 0
-    while start < len(ends):
-        end = max(int(ends.searchsorted(ends[start] - lengths[start] + characters, "right")), start + 1)
-        yield slice(start, end)
-        start = end

@@ -76,7 +76,9 @@ def outside_citations(spans: Spans, tokens: Tokens) -> Spans:
 def balanced_brackets(spans: Spans, tokens: Tokens) -> Spans:
     """A mention that opens a bracket and does not close it, or the reverse, is cut wrongly, and goes."""
     depths = np.empty(len(spans.first), np.int64)
-    sum_brackets(tokens.codes, tokens.starts, *map(np.ascontiguousarray, (spans.first, spans.last)), depths)
+    sum_brackets(
+        tokens.codes, tokens.starts, np.ascontiguousarray(spans.first), np.ascontiguousarray(spans.last), depths
+    )
     return spans.select(depths == 0)
 
 
@@ -89,8 +91,8 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: boo
     definitions = definitions_in(tokens)
     if not len(definitions):
         return spans.without_overlaps()
-    short_first, long_first = (tokens.ends.searchsorted(starts, "right") for starts in definitions.T[1::2])
-    short_last, long_last = (tokens.starts.searchsorted(ends) - 1 for ends in definitions.T[2::2])
+    short_first, long_first = tokens.ends.searchsorted(definitions.T[1::2], "right")
+    short_last, long_last = tokens.starts.searchsorted(definitions.T[2::2]) - 1
     short_keys = repeats.keys(short_first, short_last)
     # Where a document defines a short form twice, the first definition holds.
     defined = first_of_each(short_keys)

@@ -117,7 +117,7 @@ def _mixed(key: np.uint64, number: int) -> np.uint64:
 
 
 @subroutine
-def _slot_of(key: np.uint64, slots: Keys) -> int:
+def _slot_of(key: np.uint64, slots: Keys) -> np.int64:
     """The slot that holds the key, or else the empty one where it belongs."""
     slot = np.int64(key >> np.uint64(32)) & len(slots) - 1
     while slots[slot] and slots[slot] != key:

@@ -1,9 +1,11 @@
 """Tagging and linking from Python, with no Spark."""
 
+import gc
 import itertools
 import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +108,19 @@ def _column_of(texts: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Making many tuples would set off collections that find nothing, and take three times as long as the work."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     """A table of `schema.MENTIONS` as Python objects."""
     concept_ids = pc.list_flatten(table["concept_ids"]).to_numpy().tolist()
@@ -115,7 +130,7 @@ def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
         "voters": itertools.repeat(()),
     }
     columns = [special[name] if name in special else _values(table[name]) for name in Mention._fields]
-    mentions = list(map(Mention._make, zip(*columns, strict=False)))
+    mentions = list(map(tuple.__new__, itertools.repeat(Mention), zip(*columns, strict=False)))
     bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]
 
@@ -124,4 +139,6 @@ def _values(column: pa.ChunkedArray) -> list[Any]:
     """NumPy makes Python objects several times faster than Arrow does."""
     if not column.null_count or pa.types.is_string(column.type):
         return column.to_numpy().tolist()
-    return np.where(column.is_null().to_numpy(), None, column.fill_null(0).to_numpy().astype(object)).tolist()  # type: ignore[call-overload]
+    values = column.fill_null(0).to_numpy().astype(object)
+    values[column.is_null().to_numpy()] = None
+    return values.tolist()

@@ -21,4 +21,4 @@ def find_device(name: str) -> torch.device:
 
 def processor_has(instructions: str) -> bool:
     # A PyTorch that is too old to say loses only speed.
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get(instructions))
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get(instructions))

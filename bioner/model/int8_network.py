@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from bioner.model.int8_operators import FINE_STEPS
-from bioner.model.lstm import BiLSTM
+from bioner.model.lstm import BiLSTM, HardBiLSTM
 from bioner.model.network import Network, SentenceTagger
 
 _LEVELS, _TABLE_LEVELS = 127, 32_000
@@ -49,6 +49,7 @@ class Int8Table(nn.Module):
 class Int8BiLSTM(nn.Module):
     def __init__(self, lstm: BiLSTM, table_step: float) -> None:
         super().__init__()
+        assert isinstance(lstm, HardBiLSTM)
         self.weights, steps = _quantised(lstm.recurrent * lstm.slopes)
         self.product_steps, self.table_step = steps / _LEVELS, table_step
 
@@ -107,7 +108,9 @@ class Int8Network(nn.Module):
         self.expand = Int8Linear((mixer.expand.weight / balance).t(), mixer.expand.bias)
         self.contract = Int8Linear(mixer.contract, torch.zeros(mixer.contract.size(1)))
 
-        lstm, slopes = tagger.lstm, tagger.lstm.slopes.repeat(2)
+        lstm = tagger.lstm
+        assert isinstance(lstm, HardBiLSTM)
+        slopes = lstm.slopes.repeat(2)
         gate_bias = lstm.input_gates.bias * slopes + lstm.midpoints.repeat(2)
         self.gates = Int8Table(lstm.input_gates.weight.t() * slopes, gate_bias, mixer.norm)
         self.shortcuts = Int8Table(tagger.shortcut.weight.t(), tagger.shortcut.bias, mixer.norm)

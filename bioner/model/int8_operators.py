@@ -52,12 +52,9 @@ def type_inputs(
     features: list[Tensor], word_vectors: Tensor, states: Tensor, lower_case: Tensor, ngrams: Tensor, scales: Tensor
 ) -> Tensor:
     """[types, inputs] from the columns of `TypeFeatures` and the states that `lstm` gave for their characters."""
-    arrays = (
-        part.contiguous().numpy()
-        for part in (*features, word_vectors, states.flatten(0, 2), lower_case, ngrams, scales)
-    )
     inputs = np.zeros((states.size(1), scales.numel()), np.float32)
-    int8_loops.type_inputs(*arrays, inputs)
+    tensors = (*features, word_vectors, states.flatten(0, 2), lower_case, ngrams, scales)
+    int8_loops.type_inputs(*[*(part.contiguous().numpy() for part in tensors), inputs])
     return torch.from_numpy(inputs)
 
 

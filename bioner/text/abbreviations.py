@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.text.abbreviation_loops import find_definitions
-from bioner.text.characters import JoinedTexts, Texts, join_texts
+from bioner.text.characters import JoinedTexts, Texts, chunks_of, join_texts
+
+_CHUNK_CHARACTERS = 1_000_000
 
 
 class Abbreviation(NamedTuple):
@@ -22,10 +24,14 @@ def find_abbreviations(text: str) -> Iterator[Abbreviation]:
 
 def abbreviations_in(texts: Texts) -> np.ndarray:
     """[definitions, 5] the text's index, then the fields of `Abbreviation`. They come in the order of the texts."""
-    joined = join_texts(texts)
-    definitions = definitions_in(joined)
-    definitions[:, 1:] -= joined.text_starts[definitions[:, :1]]
-    return definitions
+    found = [np.empty((0, 5), np.int64)]
+    for chunk in chunks_of(texts, _CHUNK_CHARACTERS):
+        joined = join_texts(texts[chunk])
+        definitions = definitions_in(joined)
+        definitions[:, 1:] -= joined.text_starts[definitions[:, :1]]
+        definitions[:, 0] += chunk.start
+        found.append(definitions)
+    return np.concatenate(found)
 
 
 def definitions_in(texts: JoinedTexts) -> np.ndarray:

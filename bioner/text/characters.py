@@ -1,10 +1,10 @@
 """A batch of texts as one array of code points, and a table that tells compiled loops what each character is."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ import regex
 from bioner.text.compiling import Array
 from bioner.text.spelling import plain_spelling
 
-Texts = Sequence[str] | pa.Array | pa.ChunkedArray
+Texts: TypeAlias = Sequence[str] | pa.Array | pa.ChunkedArray
 Codes = Annotated[np.ndarray, Array("uint32", is_read_only=True)]
 CharacterTable = Annotated[np.ndarray, Array("int32", 2)]
 
@@ -43,20 +43,29 @@ class JoinedTexts:
 
 def join_texts(texts: Texts) -> JoinedTexts:
     """A null counts as an empty text."""
-    text_starts = np.zeros(len(texts) + 1, np.int64)
     if isinstance(texts, pa.Array | pa.ChunkedArray):
-        texts = texts.cast(pa.large_string())
-        texts = texts.fill_null("") if texts.null_count else texts
-        texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-        # Bytes become a string once for all texts, and not once for each.
-        as_one = pa.LargeListArray.from_arrays([0, len(texts)], texts)
-        text = pc.binary_join(as_one, pa.scalar("\n", pa.large_string()))[0].as_py() + "\n" * bool(len(texts))
-        text_starts[1:] = pc.utf8_length(texts).to_numpy() + 1
-    else:
-        text = "\n".join([*texts, ""])
-        text_starts[1:] = [len(own) + 1 for own in texts]
+        # Python joins and widens whole strings faster than Arrow's own join and a decoding of its bytes do.
+        texts = [own or "" for own in texts.to_pylist()]
+    text = "\n".join([*texts, ""])
+    text_starts = np.array([0, *(len(own) + 1 for own in texts)])
     codes = code_points(text)
     return JoinedTexts(text, codes, text_starts.cumsum(), _ascii_table() if text.isascii() else character_table(codes))
+
+
+def chunks_of(texts: Texts, characters: int) -> Iterator[slice]:
+    """Runs of texts of up to so many characters, or one longer text. Arrow is cut at the same places as a list."""
+    if len(texts) == 1:
+        yield slice(0, 1)
+        return
+    if isinstance(texts, pa.Array | pa.ChunkedArray):
+        lengths = pc.utf8_length(texts.cast(pa.large_string())).fill_null(0).to_numpy()
+    else:
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends, start = (lengths + 1).cumsum(), 0
+    while start < len(ends):
+        end = max(int(ends.searchsorted(ends[start] - lengths[start] + characters, "right")), start + 1)
+        yield slice(start, end)
+        start = end
 
 
 def code_points(text: str) -> np.ndarray:

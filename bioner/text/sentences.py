@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from bioner.text.scan_loops import find_sentence_ends, weigh_words
 from bioner.text.string_index import StringIndex, Strings
 from bioner.text.tokens import Tokens, tokenise
 
-PassageStarts = Sequence[Sequence[int]] | pa.Array | pa.ChunkedArray
+PassageStarts: TypeAlias = Sequence[Sequence[int]] | pa.Array | pa.ChunkedArray
 
 # A full stop after one of these never ends a sentence.
 _ABBREVIATIONS = frozenset(

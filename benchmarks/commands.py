@@ -1,0 +1,92 @@
+"""Time every command, export format and Python entry point, on small and large inputs of abstracts and of full texts.
+
+Each step is a process of its own, so its time includes starting Python and, where it needs one, Spark.
+"""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harmonisation import LEXICONS
+from benchmarks.inputs import WORK, articles, baseline, large_baseline
+from benchmarks.processes import Measured, bioner, measure
+from benchmarks.speed import compile_loops, plain
+from benchmarks.tables import print_table
+from bioner import Store
+from bioner.formats.table import EXPORT_FORMATS
+
+INPUTS: dict[str, Callable[[Path], list[Path]]] = {
+    "300 abstracts": lambda data: baseline(data, "tiny", 1, 300),
+    "30,000 abstracts": lambda data: large_baseline(data)[:1],
+    "10 articles": lambda data: articles(data, 10),
+    "600 articles": lambda data: articles(data, 600),
+}
+
+
+def without_spark(*arguments: object, stdin: Path | None = None) -> Measured:
+    with (stdin or Path("/dev/null")).open() as lines:
+        return measure(sys.executable, "-m", "bioner", *arguments, stdin=lines)
+
+
+def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Measured]]]:
+    """Later steps use what earlier ones wrote."""
+    store, lines = work / "store", work / "texts.txt"
+
+    def on_store(*arguments: object) -> Callable[[], Measured]:
+        return partial(bioner, *arguments, "--store", store)
+
+    yield "`ingest`", partial(bioner, "ingest", *files, "--store", work / "ingested")
+    yield "`run`", on_store("run", *files)
+    yield "`run`, nothing new", on_store("run", *files)
+    yield "`annotate --heads`", on_store("annotate", "--heads", "craft", "--annotator", "second")
+    lexicons = [f"{name}=build/lexicons/{file}" for name, file in LEXICONS.items()]
+    yield "`annotate --lexicon`, five of them", on_store("annotate", "--lexicon", *lexicons)
+    yield "`harmonise`, three sets", on_store("harmonise", "--from", "bioner,dictionary,second")
+    for name in ("parquet", *EXPORT_FORMATS):
+        yield f"`export --format {name}`", on_store("export", "--format", name, "--out", work / name)
+    gold = sorted((work / "jsonl").glob("*.jsonl"))
+    yield "`import`, JSON Lines", on_store("import", *gold, "--annotator", "imported")
+    yield "`evaluate --against`", on_store("evaluate", "--annotator", "second", "--against", "bioner")
+    yield "`evaluate --gold`, all documents", on_store("evaluate", "--annotator", "second", "--gold", *gold)
+    yield "`report`, five sets", on_store("report", "--out", work / "report.html")
+    yield "`verify`", on_store("verify")
+    for command in ("status", "show"):
+        yield f"`{command}`", partial(without_spark, command, "--store", store)
+    texts = Store(store).documents().to_table(["text"])["text"].to_pylist()
+    lines.write_text("\n".join(" ".join(text.split()) for text in texts))
+    yield "`tag`", partial(without_spark, "tag", stdin=lines)
+    yield "`Tagger.tag`", partial(plain, "tagger", lines)
+    yield "`Store`, reading two tables", partial(plain, "read_store", store)
+    yield "`tag_dataframe`", partial(plain, "dataframe", store)
+    yield "`embed`, one pass", partial(without_spark, "embed", *files, "--out", work / "vectors.bin", "--epochs", 1)
+
+
+def column(name: str, files: list[Path], in_processor_time: bool) -> dict[str, str]:
+    work, cells = WORK / "commands", {}
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    for label, step in steps(files, work):
+        run = step()
+        seconds = run.processor_seconds if in_processor_time else run.seconds
+        cells[label] = f"{seconds:.1f} s, {max(run.driver_mb, run.java_mb, run.worker_mb):,.0f} MB"
+        print(f"{name}: {label}: {cells[label]}", file=sys.stderr, flush=True)
+    return cells
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=list(INPUTS), default=list(INPUTS))
+    parser.add_argument("--processor-time", action="store_true", help="summed over all processes, for a busy machine")
+    arguments = parser.parse_args()
+    compile_loops()
+    columns = {name: column(name, INPUTS[name](arguments.data), arguments.processor_time) for name in arguments.only}
+    labels = next(iter(columns.values()))
+    clock = "processor time" if arguments.processor_time else "elapsed time"
+    print_table(
+        [f"Command, {clock} and peak memory", *columns],
+        [[label, *(own[label] for own in columns.values())] for label in labels],
+    )
