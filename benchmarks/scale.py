@@ -1,28 +1,24 @@
-"""`make bench-scale`: an update on a store with as many records as MEDLINE, and a rerun over a million small files."""
+"""`make bench-scale`: each command on a store as large as MEDLINE, and other things that must not grow with it."""
 
 import argparse
+import os
 import random
-import shutil
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-from bioner.store.annotation_sets import AnnotationFile, AnnotationSet
-
+from benchmarks.large_inventory import inventory
+from benchmarks.large_store import InProcessStore, multiply, pubtator_of, title_of, write_pubmed
 from benchmarks.processes import bioner, last_summary, measure
 from benchmarks.tables import print_table
-from bioner.engine.interface import SerialEngine
-from bioner.ingest import journal
+from bioner.engine.in_process import InProcessEngine
+from bioner.io.folder import Folder
 from bioner.store import layout
-from bioner.store.keys import bucket_of
-from bioner.store.layout import State, Store, shard_file
+from bioner.store.transaction import transaction
 
-FILES, RECORDS_PER_FILE, UPDATED = 1334, 30_000, 30_000
+FILES, RECORDS_PER_FILE, UPDATED = int(os.environ.get("SCALE_FILES", 1334)), 30_000, 30_000
 # Counts the inputs that Python opens. With nothing to read, Spark does not start, so there is no other process.
 COUNTING_RERUN = """
 import sys
@@ -37,78 +33,106 @@ print(len(opened))
 """
 
 
-def write_pubmed(path: Path, titles: dict[int, str]) -> Path:
-    record = "<MedlineCitation><PMID>{}</PMID><Article><ArticleTitle>{}</ArticleTitle></Article></MedlineCitation>"
-    path.write_text(
-        f"<MedlineCitationSet>{''.join(record.format(*entry) for entry in titles.items())}</MedlineCitationSet>"
+def commands(work: Path) -> None:
+    """A dictionary stands in for the model, whose time the other benchmarks measure."""
+    store, mirror, records = work / "medline", work / "mirror", FILES * RECORDS_PER_FILE
+    (work / "names.tsv").write_text("aspirin\tMESH:D001241\n")
+    write_pubmed(mirror / "pubmed99n0001.xml", {pmid: title_of(pmid) for pmid in range(1, RECORDS_PER_FILE + 1)})
+    bioner("run", mirror, "--store", store, "--annotator", "bioner", "--lexicon", f"chemical={work / 'names.tsv'}")
+    multiply(store, FILES)
+    (work / "theirs").mkdir()
+    for start in range(1, records, 10 * RECORDS_PER_FILE):
+        pmids = range(start, min(start + 10 * RECORDS_PER_FILE, records + 1))
+        (work / f"theirs/{start:09}.pubtator").write_text("".join(pubtator_of(pmid) for pmid in pmids if pmid % 100))
+    draw = random.Random(0)
+    (work / "gold.pubtator").write_text(
+        "".join(pubtator_of(100 * one + 1) for one in draw.sample(range(records // 100), 250))
     )
-    return path
+    # Half of the revised records have a new text.
+    titles = {
+        pmid: title_of(pmid) if pmid % 4 < 2 else "No aspirin." for pmid in draw.sample(range(1, records), UPDATED)
+    }
+    update = write_pubmed(work / f"pubmed99n{FILES + 1:04}.xml", titles)
 
+    print(f"| {records:,} tiny records, two cores | Seconds | Peak MB: driver | JVM | Largest worker |")
+    print("| --- | --- | --- | --- | --- |")
 
-def copy_shard(store: Store, model: str, number: int) -> None:
-    """The one shard that was really ingested and tagged, under the PMIDs of file `number`."""
-    ids = pa.array(np.arange(RECORDS_PER_FILE) + (number - 1) * RECORDS_PER_FILE + 1).cast(pa.string())
-    buckets = pa.array(map(bucket_of, ids.to_pylist()), pa.int32())
+    def row(label: str, *arguments: object, on_spark: bool = True) -> None:
+        run = (
+            bioner(*arguments, "--store", store)
+            if on_spark
+            else measure(sys.executable, "-m", "bioner", *arguments, "--store", store)
+        )
+        print(
+            f"| {label} | {run.seconds:.0f} | {run.driver_mb:,.0f} | {run.java_mb:,.0f} | {run.worker_mb:,.0f} |",
+            flush=True,
+        )
 
-    def renumbered(table: pa.Table, **columns: pa.Array) -> pa.Table:
-        return pa.table({name: columns.get(name, table[name]) for name in table.column_names}, schema=table.schema)
-
-    shard, annotations = f"000001-copy{number:04}", AnnotationSet(store, "bioner")
-    for folder in (layout.DOCUMENTS, layout.KEYS):
-        table = store.read_table(shard_file(folder, model))
-        store.write_table(shard_file(folder, shard), renumbered(table, doc_id=ids, pmid=ids, bucket=buckets))
-    file = annotations.read(model)
-    owners = ids.take(file.table["doc_id"].cast(pa.int64()).to_numpy() - 1)
-    annotations.write(shard, AnnotationFile(renumbered(file.table, doc_id=owners), file.provenance))
-
-
-def update(work: Path) -> None:
-    store = Store(str(work / "medline"))
-    first = write_pubmed(work / "pubmed99n0001.xml", dict.fromkeys(range(1, RECORDS_PER_FILE + 1), "Aspirin works."))
-    bioner("run", first, "--store", store.root)
-    with ProcessPoolExecutor(2) as pool:
-        list(pool.map(partial(copy_shard, store, store.shards()[0]), range(2, FILES + 1)))
-    scattered = random.Random(0).sample(range(1, FILES * RECORDS_PER_FILE + 1), UPDATED)
-    titles = {pmid: "Aspirin works." if pmid % 2 else "Asthma does not." for pmid in scattered}
-    run = bioner("run", write_pubmed(work / f"pubmed99n{FILES + 1:04}.xml", titles), "--store", store.root)
-    summary = last_summary(Path(store.root))
-    assert (summary["ingest"]["records"]["replaced"], summary["ingest"]["documents_in_store"]) == (
-        UPDATED,
-        FILES * RECORDS_PER_FILE,
+    row("`import` of 99% of them", "import", work / "theirs", "--annotator", "theirs")
+    assert last_summary(store)["import"]["documents"]["in_store"] == records - records // 100
+    row("`harmonise`", "harmonise", "--from", "bioner,theirs")
+    row("`harmonise` with nothing to do", "harmonise")
+    since = last_summary(store)["run"]
+    row(f"`run` with {UPDATED:,} scattered revisions, three sets", "run", update)
+    summary = last_summary(store)["ingest"]
+    assert (summary["records"]["replaced"], summary["documents_in_store"]) == (UPDATED, records)
+    row("`run` with nothing new", "run", update)
+    row("`status`", "status", on_spark=False)
+    row("`verify`", "verify")
+    row("`evaluate --gold`", "evaluate", "--annotator", "silver", "--gold", work / "gold.pubtator")
+    row("`evaluate --gold --match cos98`", "evaluate", "--gold", work / "gold.pubtator", "--match", "cos98")
+    row(
+        "`export --since`",
+        "export",
+        "--annotator",
+        "silver",
+        "--format",
+        "jsonl",
+        "--since",
+        since,
+        "--out",
+        work / "changes",
     )
-    rows = [
-        ["Seconds, start-up included", f"{run.seconds:.0f}"],
-        ["Documents tagged again (the others' text is unchanged)", f"{summary['annotate']['documents']:,}"],
-        ["Peak MB: driver, JVM, largest worker", f"{run.driver_mb:,.0f}, {run.java_mb:,.0f}, {run.worker_mb:,.0f}"],
-    ]
-    print_table([f"{UPDATED:,} scattered PMIDs into {FILES * RECORDS_PER_FILE:,} tiny records, two cores", ""], rows)
+    row("`export --format parquet`", "export", "--annotator", "theirs", "--format", "parquet", "--out", work / "all")
+    row("`annotate --link`", "annotate", "--annotator", "theirs", "--link", f"chemical={work / 'names.tsv'}")
+    row("`report`", "report", "--annotator", "theirs", "--out", work / "report.html")
+    row("`evaluate --against`", "evaluate", "--annotator", "theirs", "--against", "bioner")
+    print()
 
 
-def rewriting(work: Path) -> None:
-    """The cost of taking one document out of every shard of the store that `make bench` left, scaled up."""
-    store = Store(str(shutil.copytree("build/bench/store", work / "real")))
-    draft, shards, documents = journal.Journal(store), store.shards(), store.document_count()
-    for shard in shards:
-        doc_id = store.read_table(shard_file(layout.DOCUMENTS, shard), ["doc_id"])["doc_id"][:1]
-        draft.write_drops(shard, pa.table({"row": [0], "doc_id": doc_id, "keeps_key": [False]}))
-    draft.write_file(layout.LEDGER, store.read_table(layout.LEDGER))
-    draft.commit(State(generation=2), [], shards)
-    started = time.perf_counter()
-    draft.apply(SerialEngine())
-    factor = FILES * RECORDS_PER_FILE / documents
-    seconds, size = (
-        time.perf_counter() - started,
-        sum(path.stat().st_size for path in Path(store.root).rglob("*.parquet")),
+def publishing(work: Path, shards: int = 8000) -> None:
+    """A scattered update replaces five files of every shard: its keys, its documents and three sets."""
+    folders = [layout.KEYS, layout.DOCUMENTS, *map(layout.set_folder, "abc")]
+    paths = [layout.table_file(folder, f"{shard:06}") for shard in range(shards) for folder in folders]
+    for content in (b"old", b"new"):
+        with transaction(
+            Folder(str(work / "store")), "run", partial(nullcontext, InProcessEngine()), create=True
+        ) as change:
+            change.put(*(change.staging().write(path, content * 3000) for path in paths))
+    seconds = last_summary(work / "store")["seconds_without_success"]
+    print_table(
+        [f"Replacing {len(paths):,} files of 9 kB in {shards:,} shards", "Seconds"],
+        [["`_SUCCESS` is absent", f"{seconds:.1f}"]],
     )
-    rows = [
-        [f"{len(shards)} shards, measured", f"{size / 1e9:.2f}", f"{seconds / 60:.2f}"],
-        [
-            f"{len(shards) * factor:,.0f} shards, projected",
-            f"{size * factor / 1e9:.0f}",
-            f"{seconds * factor / 60:.0f}",
-        ],
-    ]
-    print_table(["Rewriting shards of real size", "GB", "Core-minutes"], rows)
+
+
+def year(work: Path, records: int = 6000) -> None:
+    """Each day changes texts in every shard, under an import that covered them all."""
+    store, draw, rows = InProcessStore(work / "store"), random.Random(0), []
+    (work / "names.tsv").write_text("aspirin\tMESH:D001241\n")
+    write_pubmed(work / "mirror/pubmed99n0001.xml", dict.fromkeys(range(1, 100 * records, 100), title_of(1)))
+    store.run(work / "mirror", annotator="bioner", lexicon={"chemical": work / "names.tsv"})
+    (work / "theirs.pubtator").write_text("".join(map(pubtator_of, range(1, 100 * records, 100))))
+    store.import_(work / "theirs.pubtator", "theirs")
+    store.harmonise("bioner,theirs")
+    for day in range(1, 366):
+        pmids = [*draw.sample(range(1, 100 * records, 100), 5), 100 * records + day]
+        store.run(
+            write_pubmed(work / f"mirror/pubmed99n{day + 1:04}.xml", dict.fromkeys(pmids, f"Aspirin on day {day}."))
+        )
+    for part in sorted(path for path in Path(store.path).iterdir() if path.is_dir()):
+        rows.append([f"`{part.name}`", f"{sum(path.is_file() for path in part.rglob('*')):,}"])
+    print_table(["After 365 daily updates of a store with three sets", "Files"], rows)
 
 
 def small_files(work: Path, count: int = 1_000_000) -> None:
@@ -141,7 +165,7 @@ def large_lexicon(work: Path, names: int = 2_000_000) -> None:
         file.writelines(lines)
     run = bioner(
         "run",
-        *Path("build/bench/small").iterdir(),
+        write_pubmed(work / "titles.xml", {pmid: " ".join(generator.choices(words, k=50)) for pmid in range(1, 5000)}),
         "--store",
         work / "named",
         "--lexicon",
@@ -152,9 +176,10 @@ def large_lexicon(work: Path, names: int = 2_000_000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (update, rewriting, small_files, large_lexicon)}
+    parts = {part.__name__: part for part in (commands, inventory, publishing, year, small_files, large_lexicon)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    Path("build").mkdir(exist_ok=True)
     for name in parser.parse_args().only:
         with tempfile.TemporaryDirectory(dir="build") as folder:
             parts[name](Path(folder).resolve())

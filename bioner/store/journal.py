@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 from collections.abc import Iterator
 
 import msgspec
@@ -59,7 +60,8 @@ def format_file() -> bytes:
     return json.dumps({"format_version": layout.FORMAT_VERSION}).encode() + b"\n"
 
 
-def commit(folder: Folder, lock: Lock, journal: Journal) -> None:
+def commit(folder: Folder, lock: Lock, journal: Journal) -> float:
+    """Returns the seconds for which readers found no _SUCCESS."""
     sources = {move.source: move.size for move in _moves(journal) if move.source}
     sizes = folder.sizes(layout.STAGING)
     if lost := [path for path, size in sources.items() if sizes.get(path) != size]:
@@ -68,7 +70,7 @@ def commit(folder: Folder, lock: Lock, journal: Journal) -> None:
     lock.confirm()
     folder.write(layout.JOURNAL, gzipped_json(journal))
     folder.sync_folders_of([])
-    _publish(folder, lock, journal)
+    return _publish(folder, lock, journal)
 
 
 def finish_interrupted(folder: Folder, lock: Lock) -> str | None:
@@ -91,7 +93,7 @@ def mark_finished(folder: Folder, lock: Lock, run: str) -> None:
     folder.sync_folders_of([])
 
 
-def _publish(folder: Folder, lock: Lock, journal: Journal) -> None:
+def _publish(folder: Folder, lock: Lock, journal: Journal) -> float:
     def carry_out(move: Move) -> None:
         if not move.source:
             folder.delete(move.target)
@@ -103,6 +105,7 @@ def _publish(folder: Folder, lock: Lock, journal: Journal) -> None:
             return
 
     lock.confirm()
+    started = time.monotonic()
     folder.delete(layout.SUCCESS)
     folder.sync_folders_of([])
     for phase in journal.phases:
@@ -111,10 +114,12 @@ def _publish(folder: Folder, lock: Lock, journal: Journal) -> None:
             concurrently(carry_out, phase[start : start + _FILES_PER_BATCH])
     folder.sync_folders_of(move.target for move in _moves(journal))
     mark_finished(folder, lock, journal.run)
+    seconds = time.monotonic() - started
     folder.delete(layout.JOURNAL)
     for spent in journal.spent_folders:
         lock.confirm()
         folder.delete_folder(spent)
+    return seconds
 
 
 def _move(file: StoredFile) -> Move:

@@ -4,7 +4,6 @@ A command stages its work, and readers see none of it. Then a journal is written
 Until the journal is written, a failure changes nothing. After that, the next writer finishes the job.
 """
 
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -109,9 +108,7 @@ class Transaction:
         if self.manifest != self.before.manifest:
             self.manifest.run = self.summary.run
             draft = journal.draft(self.staging(), self.before.manifest, self.manifest, spent)
-            started = time.monotonic()
-            journal.commit(self.folder, lock, draft)
-            self.summary.entries["seconds_publishing"] = round(time.monotonic() - started, 3)
+            self.summary.entries["seconds_without_success"] = round(journal.commit(self.folder, lock, draft), 3)
             return
         if not self.folder.exists(layout.SUCCESS):
             journal.mark_finished(self.folder, lock, self.summary.run)

@@ -118,7 +118,7 @@ class _Tagging:
         worker = f"{socket.gethostname()}:{os.getpid()}"
         for start, end in itertools.pairwise(mine):
             annotator, is_fresh = load_once(
-                (self.cache_key, device), lambda: self.annotator.value.load(device, resources.threads)
+                self.cache_key, lambda: self.annotator.value.load(device, resources.threads), f"annotator on {device}"
             )
             piece = documents[start:end]
             found = self.linking.link(
