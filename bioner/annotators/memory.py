@@ -124,6 +124,8 @@ def windows_in(tokens: Tokens, sentence_bounds: np.ndarray) -> tuple[np.ndarray,
 
 
 class MemoryAnnotator(TokenAnnotator):
+    chunk_characters = 500_000
+
     def __init__(self, packed: PackedMemory) -> None:
         self.entity_types, self._rules = packed.entity_types, packed.rules
         self._vocabulary, self._vectors = Vocabulary(packed.words), packed.vectors
@@ -164,10 +166,12 @@ class MemoryAnnotator(TokenAnnotator):
         new = [token_type for token_type in types if token_type not in self._cache]
         remembered = len(self._descriptions)
         at_once = max(_PRODUCTS_AT_ONCE // remembered, 1)
+        # One buffer for all batches. New ones, between the small arrays that are cached, fragment the heap badly.
+        room = torch.empty(min(at_once, len(new)), remembered)
         for start in range(0, len(new), at_once):
             batch = new[start : start + at_once]
             descriptions, contexts = describe(batch, self._vocabulary, self._vectors)
-            products = torch.from_numpy(descriptions.astype(np.float32)) @ self._descriptions.T
+            products = torch.mm(torch.from_numpy(descriptions).float(), self._descriptions.T, out=room[: len(batch)])
             best, similar_types = products.topk(min(SIMILAR_TYPES, remembered))
             self._cache.update(
                 zip(batch, zip(similar_types.numpy(), best.numpy() / LENGTH**2, contexts, strict=True), strict=True)
