@@ -98,7 +98,16 @@ class Aligner:
             own = self._target[max(beside, 0) : beside + 1]
             if plain_spelling(own) == plain_spelling(sign) or (sign in _PLACEHOLDERS and not own.isascii()):
                 edge = beside + 1 if direction > 0 else beside
+        if signs.rstrip().endswith("-") and self._was_dropped(edge if direction > 0 else edge - 1):
+            return edge + direction
         return edge
+
+    def _was_dropped(self, offset: int) -> bool:
+        """Whether the target has a lone letter here that the source could not write, as when "TNF-α" became "TNF-"."""
+        ours = self._ours
+        index = bisect_left(ours.starts, offset)
+        is_lone = ours.is_free(index) and (ours.starts[index], ours.ends[index]) == (offset, offset + 1)
+        return is_lone and not ours.written[index].isascii()
 
 
 def _letters(text: str) -> str:

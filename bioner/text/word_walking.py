@@ -62,10 +62,13 @@ class Walker:
         if other.isascii() or not plain.isascii():
             return False
         theirs, ours = theirs + self._direction, ours + self._direction
-        if source.is_free(theirs) and target.is_free(ours) and source.keys[theirs] != target.keys[ours]:
-            return False
         kept = re.split(r"[^\x00-\x7f]+", other)
-        return len(kept) <= _PHRASE and bool(re.fullmatch(".{0,7}".join(kept), plain))
+        if source.is_free(theirs) and target.is_free(ours):
+            is_confirmed = source.keys[theirs] == target.keys[ours]
+        else:
+            # With no next word to go by, a lone "α" must not pass for any short word.
+            is_confirmed = any(kept) or len(plain) == len(other)
+        return is_confirmed and len(kept) <= _PHRASE and bool(re.fullmatch(".{0,7}".join(kept), plain))
 
     def _split_word(self, theirs: int, ours: int) -> Pair | None:
         """The fewest words on each side that have the same letters when joined."""

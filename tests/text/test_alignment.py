@@ -31,6 +31,8 @@ def placed(source, target, mention, occurrence=0):
         ("Then NF - kappa B was lost in mice.", "NF - kappa B", "Then [NF-κB] was lost in mice."),
         ("Then NF - kappa B was lost in mice.", "kappa", "Then NF-[κ]B was lost in mice."),
         ("Levels of TNF-? rose in all of them.", "TNF-?", "Levels of [TNF-α] rose in all of them."),
+        ("It lowered TNF-  levels.", "TNF-", "It lowered [TNF-α] levels."),
+        ("We fed  -carotene to all of them.", "-carotene", "We fed [β-carotene] to all of them."),
         ("An antiTNF drug was given at 37 degrees C.", "TNF", "An anti[TNF] drug was given at 37°C."),
         ("A new trial. PATIENTS: Patients took it daily.", "Patients", "A new trial. [Patients] took it daily."),
     ],
@@ -67,3 +69,41 @@ def test_no_word_lands_on_another(seed):
 def test_a_word_that_the_source_lacks_breaks_a_span():
     source = "In all of them acute failure was seen on the first day."
     assert placed(source, source.replace("acute", "acute renal"), "acute failure") is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_pair_of_texts_gives_well_formed_spans_and_stretches(seed):
+    generator = random.Random(seed)
+    pieces = [
+        "a",
+        "TNF",
+        "α",
+        "alpha",
+        "µ",
+        "2",
+        "²",
+        "½",
+        "-",
+        "(",
+        "?",
+        " ",
+        " ",
+        " ",
+        "e\u0301",
+        "İ",
+        "™",
+        "中",
+        "_",
+    ]
+    for _ in range(100):
+        ours = generator.choices(pieces, k=generator.randrange(60))
+        theirs = [own if generator.random() < 0.85 else generator.choice([*pieces, ""]) for own in ours]
+        source, target = "".join(theirs), "".join(ours)
+        aligner = Aligner(source, target, [0, len(target) // 2])
+        edges = [edge for stretch in aligner.shared_stretches() for edge in stretch]
+        assert edges == sorted(set(edges))
+        assert set(edges) <= set(range(len(target) + 1))
+        for start in range(len(source)):
+            if span := aligner.place(start, min(start + generator.randint(1, 9), len(source))):
+                assert 0 <= span[0] < span[1] <= len(target)
+                assert target[span[0] : span[1]] == target[span[0] : span[1]].strip()
