@@ -4,4 +4,6 @@ import sys
 
 from bioner.cli.main import main
 
-sys.exit(main(["report", *sys.argv[1:]]))
+# Databricks takes even an exit with status 0 for a failure.
+if status := main(["report", *sys.argv[1:]]):
+    sys.exit(status)

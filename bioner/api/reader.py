@@ -30,8 +30,8 @@ class StoreReader:
     ) -> None:
         """`spark` is a SparkSession of yours, which is used and never stopped. Without one, a command that has work
         for Spark starts a local one on `cores` cores, and stops it again."""
-        self._folder = Folder(absolute(str(path)), S3Options(s3_endpoint))
         self._spark, self._cores = spark, cores
+        self._folder = Folder(absolute(str(path)), S3Options(s3_endpoint or self._s3a_endpoint([str(path)])))
 
     @property
     def path(self) -> str:
@@ -118,9 +118,13 @@ class StoreReader:
         )
         if doc_ids is not None and not doc_ids:
             raise UsageError("the list of ids is empty; leave it out to export every document")
-        target = Folder(absolute(str(out)), self._folder.s3)
+        target = self._other_folder(out)
         with self._engine("export", cores) as engine:
             with reading(self._folder) as store:
+                if format == "delta" and doc_ids is None:
+                    from bioner.tasks.delta_export import export_delta
+
+                    return export_delta(engine, store, annotator, target, settings)
                 result = export(engine, store, annotator, target, settings, doc_ids)
             # Only now is it sure that the store did not change meanwhile.
             target.write(layout.SUCCESS, b"")
@@ -138,13 +142,22 @@ class StoreReader:
         """Write one HTML page, and return its path."""
         from bioner.report.page import check_target, report_page
 
-        folder, _, name = absolute(str(out)).rpartition("/")
-        target = Folder(folder, self._folder.s3)
+        file = self._other_folder(out)
+        folder, _, name = file.root.rpartition("/")
+        target = Folder(folder, file.s3)
         check_target(target, name, self._folder)
         with self._engine("report", cores) as engine, reading(self._folder) as store:
             page = report_page(engine, store, names_of(annotator), gold_of(gold, label) if gold else None)
         target.write(name, page.encode())
         return target.path(name)
+
+    def _other_folder(self, path: PathLike) -> Folder:
+        return Folder(absolute(str(path)), S3Options(self._folder.s3.endpoint or self._s3a_endpoint([str(path)])))
+
+    def _s3a_endpoint(self, addresses: list[str]) -> str | None:
+        from bioner.spark.s3a import s3a_endpoint
+
+        return s3a_endpoint(addresses, self._spark, self._cores)
 
     def _engine(self, command: str, cores: int | None) -> AbstractContextManager[Engine]:
         from bioner.spark.engine import SparkEngine
@@ -168,7 +181,17 @@ def _dataset(store: Snapshot, table: str) -> "ds.Dataset":
     )
     if store.folder.is_local:
         return ds.dataset(sorted(paths), format=checked)
-    bucket = fs.S3FileSystem(endpoint_override=store.folder.s3.endpoint)
+    from bioner.io.s3 import connection_settings
+
+    names = {
+        "access_key": "access_key_id",
+        "secret_key": "secret_access_key",
+        "session_token": "session_token",
+        "region": "region",
+        "endpoint_override": "endpoint_url",
+    }
+    settings = connection_settings(store.folder.s3.endpoint)
+    bucket = fs.S3FileSystem(**{option: settings.get(f"aws_{name}") for option, name in names.items()})
     return ds.dataset([path.removeprefix("s3://") for path in sorted(paths)], format=checked, filesystem=bucket)
 
 

@@ -67,12 +67,13 @@ class Store(StoreReader):
         **annotator_options: Any,
     ) -> RunResult:
         """`ingest`, then `annotate` with its options, then whatever the store's other sets need."""
+        input_s3_endpoint = self._endpoint_of(inputs := paths_of(inputs), input_s3_endpoint)
         with self._writing("run", cores, create=True) as change:
             given = _input_settings(
                 text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
             )
             plan = plan_set(change, _request(device=device, precision=precision, **annotator_options), must_tag=True)
-            change.summary.entries["ingest"] = ingested = ingest(change, paths_of(inputs), given, allow_removals)
+            change.summary.entries["ingest"] = ingested = ingest(change, inputs, given, allow_removals)
             tagged, linked = update_set(change, plan, device, precision)
             others = update_other_sets(change, plan.name, device, precision)
             change.summary.entries |= {"annotate": tagged, "link": linked, "other_sets": others}
@@ -93,11 +94,12 @@ class Store(StoreReader):
         allow_removals: bool = False,
         cores: int | None = None,
     ) -> IngestResult:
+        input_s3_endpoint = self._endpoint_of(inputs := paths_of(inputs), input_s3_endpoint)
         with self._writing("ingest", cores, create=True) as change:
             given = _input_settings(
                 text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
             )
-            change.summary.entries["ingest"] = result = ingest(change, paths_of(inputs), given, allow_removals)
+            change.summary.entries["ingest"] = result = ingest(change, inputs, given, allow_removals)
         return result
 
     def annotate(
@@ -153,13 +155,12 @@ class Store(StoreReader):
         from bioner.api.importing import import_files
         from bioner.tasks.import_ import FINGERPRINT
 
+        input_s3_endpoint = self._endpoint_of(files := paths_of(files), input_s3_endpoint)
         with self._writing("import", cores) as change:
             check_name(change, annotator)
             check_replaceable(change, annotator, FINGERPRINT, replace)
             reading = InputSettings(unsigned=unsigned or None, s3_endpoint=input_s3_endpoint)
-            command = ImportSettings(
-                tuple(map(absolute, paths_of(files))), dict(label or {}), tuple(names_of(types)), reading
-            )
+            command = ImportSettings(tuple(map(absolute, files)), dict(label or {}), tuple(names_of(types)), reading)
             change.summary.entries["import"] = result = import_files(change, annotator, command, replace)
         return result
 
@@ -202,6 +203,12 @@ class Store(StoreReader):
         if finished is None or finished != self._folder.read_optional(layout.SUCCESS):
             raise BionerError(f"{self.path}: a run is under way or was interrupted; let it finish, or run it again")
         return VerifyResult(len(store.manifest.files), faults)
+
+    def _endpoint_of(self, inputs: list[str], given: str | None) -> str | None:
+        """None leaves the inputs on the store's server."""
+        if not inputs:
+            raise UsageError("no input was given; name a file, folder or address")
+        return given or (None if self._folder.s3.endpoint else self._s3a_endpoint(inputs))
 
     @contextmanager
     def _writing(self, command: str, cores: int | None, create: bool = False) -> Iterator[Transaction]:

@@ -12,7 +12,7 @@ HELP = "write an annotation set in another format"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_options(parser)
     parser.add_argument("--annotator", default="bioner", metavar="NAME", help="default: %(default)s")
-    parser.add_argument("--format", required=True, choices=["parquet", *EXPORT_FORMATS])
+    parser.add_argument("--format", required=True, choices=["parquet", "delta", *EXPORT_FORMATS])
     parser.add_argument("--out", required=True, metavar="DIR", help="a folder, or s3://BUCKET/PREFIX")
     parser.add_argument("--since", metavar="RUN", help="only the documents that have changed after this run")
     parser.add_argument("--gzip", action="store_true")

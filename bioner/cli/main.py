@@ -19,6 +19,7 @@ from bioner.errors import BionerError, UsageError, describe_os_error
 EXTRA_OF_MODULE = {
     "boto3": "s3",
     "botocore": "s3",
+    "deltalake": "delta",
     "gensim": "train",
     "pycrfsuite": "train",
     "smart_open": "train",

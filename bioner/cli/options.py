@@ -2,13 +2,14 @@
 
 import argparse
 import logging
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bioner.api.store import Store
 
 # Options that are not those of a method of `Store`.
-_NOT_PASSED_ON = ("command", "run", "config", "store", "s3_endpoint", "json")
+_NOT_PASSED_ON = ("command", "run", "config", "store", "cores", "s3_endpoint", "json")
 
 
 def positive_integer(value: str) -> int:
@@ -69,9 +70,25 @@ def add_label_option(parser: argparse.ArgumentParser) -> None:
 
 
 def store_of(arguments: argparse.Namespace) -> "Store":
+    _keep_pandas_out()
     from bioner.api.store import Store
 
-    return Store(arguments.store, s3_endpoint=arguments.s3_endpoint)
+    return Store(arguments.store, cores=getattr(arguments, "cores", None), s3_endpoint=arguments.s3_endpoint)
+
+
+class _WithoutPandas:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _keep_pandas_out() -> None:
+    """Arrow imports pandas for its first array, which is a third of a run with nothing new. It tries only once."""
+    import pyarrow
+
+    sys.meta_path.insert(0, finder := _WithoutPandas())
+    pyarrow.array([])
+    sys.meta_path.remove(finder)
 
 
 def keywords_of(arguments: argparse.Namespace, *but: str) -> dict[str, Any]:

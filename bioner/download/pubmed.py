@@ -46,14 +46,14 @@ def download_pubmed(url: str, out: Path, connections: int) -> Mirrored:
             files.write(str(out / BASELINE_MANIFEST), json.dumps({"baseline": paths["baseline"]}, indent=1).encode())
 
         everything = [*paths["baseline"], *paths["updatefiles"]]
-        missing = [path for path in everything if not _is_whole(out / path)]
         pool = ThreadPoolExecutor(connections)
         try:
-            attempts = pool.map(partial(_try_file, url, out), missing)
-            failures = list(filter(None, tqdm(attempts, "downloading", len(missing), unit="file", disable=not missing)))
+            outcomes = list(
+                tqdm(pool.map(partial(_try_file, url, out), everything), "downloading", len(everything), unit="file")
+            )
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    return Mirrored(len(missing) - len(failures), len(everything) - len(missing), failures)
+    return Mirrored(outcomes.count(True), outcomes.count(False), [own for own in outcomes if isinstance(own, str)])
 
 
 def _release(path: str) -> tuple[int, int]:
@@ -84,25 +84,34 @@ def _mark_if_right(content: Path, checksum: Path) -> bool:
     return True
 
 
-def _try_file(url: str, out: Path, path: str) -> str | None:
+def _try_file(url: str, out: Path, path: str) -> bool | str:
+    """Whether the file had to be fetched, or else why it could not be."""
     try:
-        with_retries(partial(_fetch, f"{url}/{path}", out / path), f"{url}/{path}")
+        return with_retries(partial(_fetch, f"{url}/{path}", out / path), f"{url}/{path}")
     except BionerError as error:
         return str(error)
-    return None
 
 
-def _fetch(url: str, target: Path) -> None:
+def _fetch(url: str, target: Path) -> bool:
+    """The checksum is asked for every time, since NLM sometimes publishes a file again under the same name."""
     checksum, unfinished = (target.with_name(f"{target.name}.{suffix}") for suffix in ("md5", "part"))
-    LocalFiles().write(str(checksum), get(f"{url}.md5").content)
-    if target.exists() and _mark_if_right(target, checksum):
-        return
+    published = get(f"{url}.md5").content
+    if checksum.exists() and checksum.read_bytes() == published and _is_whole(target):
+        return False
+    # The old pair stays whole until the new file is, so that a run in between finds nothing wrong.
+    expected = checksum.with_name(f"{checksum.name}.part")
+    LocalFiles().write(str(expected), published)
+    if target.exists() and _mark_if_right(target, expected):
+        expected.replace(checksum)
+        return False
     have = unfinished.stat().st_size if unfinished.exists() else 0
     with get(url, {"Range": f"bytes={have}-"} if have else {}) as answer:
         if answer.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             with unfinished.open("ab" if answer.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as file:
                 file.writelines(answer.iter_content(1 << 16))
-    if not _mark_if_right(unfinished, checksum):
+    if not _mark_if_right(unfinished, expected):
         unfinished.unlink()
         raise Retry("its MD5 is not the one in its .md5 file")
     unfinished.replace(target)
+    expected.replace(checksum)
+    return True

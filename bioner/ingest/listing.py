@@ -146,7 +146,8 @@ def _found(argument: str, place: str, files: FileSystem) -> Iterator[FileEntry]:
     elif Path(place).is_dir():
         found = files.walk(place)
     else:
-        matches = [absolute(match) for match in glob.glob(str(Path(argument).expanduser()), recursive=True)]  # noqa: PTH207
+        pattern = place if argument.lower().startswith("file:/") else str(Path(argument).expanduser())
+        matches = [absolute(match) for match in glob.glob(pattern, recursive=True)]  # noqa: PTH207
         found = (
             entry
             for match in matches

@@ -10,6 +10,7 @@ from bioner.errors import UsageError
 from bioner.io.filesystem import FileSystem, LocalFiles
 
 S3_SCHEME = "s3://"
+_S3_SCHEMES = ("s3", "s3a", "s3n")
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,26 @@ def file_system(path: str, options: S3Options) -> FileSystem:
 
 def absolute(place: str) -> str:
     """The one spelling of a place, which also holds on an executor with another working folder."""
-    scheme, rest = found.groups() if (found := re.fullmatch(r"([a-zA-Z][\w+]*)://(.*)", place)) else ("file", place)
-    if scheme.lower() in ("s3", "s3a"):
+    found = re.fullmatch(r"([a-zA-Z][\w+.-]+):(/+)(.*)", place, re.S)
+    scheme, slashes, rest = (found[1].lower(), found[2], found[3]) if found else ("", "", place)
+    if scheme in _S3_SCHEMES and slashes == "//" and rest.strip("/"):
         return S3_SCHEME + rest.rstrip("/")
-    if scheme.lower() != "file" or not rest:
-        raise UsageError(f"{place!r}: give a local or mounted path, or an s3:// address")
+    if scheme == "file":
+        # file:/x, file:///x and file://localhost/x are absolute. But file://x is x in the working folder.
+        rest = rest.removeprefix("localhost") if slashes == "//" else f"/{rest}"
+    elif scheme or not rest:
+        raise UsageError(f"{place!r}: {_remedy(scheme, rest)}")
     path = Path(rest).expanduser()
     # A link to a file keeps its own name, which may be what ranks its records.
     return str(path.parent.resolve() / path.name if path.is_file() else path.resolve())
+
+
+def _remedy(scheme: str, rest: str) -> str:
+    if scheme in _S3_SCHEMES:
+        return "an S3 address has two slashes and a bucket, as in s3://BUCKET/PREFIX"
+    cause = f"bioner cannot reach {scheme}: addresses; " if scheme else ""
+    mount = f", such as /dbfs/{rest} or a path under /Volumes" if scheme == "dbfs" else ""
+    return f"{cause}give a local or mounted path{mount}, or an s3:// address"
 
 
 @cache

@@ -2,7 +2,9 @@
 
 import errno
 import io
+import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import IO, Any
 
@@ -10,6 +12,7 @@ import boto3
 import botocore
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+from urllib3.exceptions import HTTPError
 
 from bioner.io.filesystem import FileEntry, Lock
 from bioner.io.lease import Lease
@@ -66,8 +69,8 @@ class S3Files:
             return stream.read()
 
     def tail(self, path: str, size: int) -> bytes:
-        with _as_os_errors(path):
-            return self.call("get_object", path, Range=f"bytes=-{size}")["Body"].read()
+        with _ObjectStream(self, path, Range=f"bytes=-{size}") as stream:
+            return stream.readall()
 
     def write(self, path: str, content: bytes) -> None:
         self.call("put_object", path, Body=content)
@@ -83,14 +86,9 @@ class S3Files:
         self.call("delete_object", path)
 
     def delete_folder(self, folder: str) -> None:
-        for page in self._pages(folder):
-            if keys := [{"Key": item["Key"]} for item in page.get("Contents", ())]:
-                with _as_os_errors(folder):
-                    answer = self._client.delete_objects(
-                        Bucket=_split(folder)[0], Delete={"Objects": keys, "Quiet": True}
-                    )
-                for failure in answer.get("Errors", ()):
-                    raise OSError(errno.EIO, f"cannot delete {failure['Key']}: {failure['Message']}", folder)
+        """One request for each object: servers disagree on which checksum a request for many must carry."""
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            list(pool.map(self.delete, [entry.path for entry in self.walk(folder)]))
 
     def lock(self, path: str) -> AbstractContextManager[Lock]:
         return Lease(self.call, path)
@@ -104,10 +102,11 @@ class S3Files:
 class _ObjectStream(io.RawIOBase):
     """boto3 retries a request, but not a body that breaks off. This asks again for the rest of the same version."""
 
-    def __init__(self, files: S3Files, path: str) -> None:
-        self._files, self._path, self._offset = files, path, 0
+    def __init__(self, files: S3Files, path: str, **part: str) -> None:
+        self._files, self._path = files, path
         self._body: Any = None
-        answer = files.call("get_object", path)
+        answer = files.call("get_object", path, **part)
+        self._offset = int(re.findall(r"\d+", answer.get("ContentRange", "0"))[0])
         self._body, self._etag = answer["Body"], answer["ETag"]
 
     def readable(self) -> bool:
@@ -119,7 +118,7 @@ class _ObjectStream(io.RawIOBase):
                 try:
                     data = self._body.read(len(buffer))
                     break
-                except BotoCoreError:
+                except (BotoCoreError, HTTPError, ConnectionError):
                     if not attempts_left:
                         raise
                     rest = {"Range": f"bytes={self._offset}-", "IfMatch": self._etag}
@@ -138,6 +137,25 @@ class _ObjectStream(io.RawIOBase):
         if self._body:
             self._body.close()
         super().close()
+
+
+def connection_settings(endpoint: str | None) -> dict[str, str]:
+    """The server and the credentials that boto3 would use, for libraries that have S3 clients of their own."""
+    session = boto3.session.Session()
+    with _as_os_errors(endpoint or "S3"):
+        if not (found := session.get_credentials()):
+            raise NoCredentialsError
+        credentials, client = found.get_frozen_credentials(), session.client("s3", endpoint_url=endpoint)
+    is_aws = client.meta.endpoint_url.endswith(".amazonaws.com")
+    settings = {
+        "aws_access_key_id": credentials.access_key,
+        "aws_secret_access_key": credentials.secret_key,
+        "aws_session_token": credentials.token,
+        "aws_region": session.region_name or "us-east-1",
+        "aws_endpoint_url": None if is_aws else client.meta.endpoint_url,
+        "aws_allow_http": str(client.meta.endpoint_url.startswith("http:")).lower(),
+    }
+    return {name: value for name, value in settings.items() if value}
 
 
 def _split(path: str) -> tuple[str, str]:
@@ -161,5 +179,5 @@ def _as_os_errors(path: str) -> Iterator[None]:
         raise OSError(
             number, f"S3 answered {code} ({error.response['Error'].get('Message')}); {remedy}", path
         ) from error
-    except BotoCoreError as error:
+    except (BotoCoreError, HTTPError) as error:
         raise OSError(errno.EIO, f"{' '.join(str(error).split())}; check the address and the network", path) from error

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bioner.errors import BionerError, UsageError
+from bioner.spark.failures import why_not_started
 
 LEAST_JAVA = 17
 # A private attribute of PySpark's context. Only speed and quiet depend on it.
@@ -33,47 +34,67 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
+def is_connect(session: Any) -> bool:
+    return type(session).__module__.startswith("pyspark.sql.connect")
+
+
 def context_of(session: Any) -> Any:
     """The context of the caller's session or, without one, any that this process already has."""
     if session is None:
         return sys.modules["pyspark"].SparkContext._active_spark_context if "pyspark" in sys.modules else None
-    if type(session).__module__.startswith("pyspark.sql.connect"):
+    if is_connect(session):
         raise UsageError("a store needs classic Spark, as Spark Connect has no broadcasts; pass a classic session")
     return session.sparkContext
 
 
-def start_context(name: str, cores: int | None) -> Any:
-    from pyspark import SparkConf, SparkContext
+def start_jvm(cores: int | None) -> Any:
+    """Py4J's view of the JVM: the one that spark-submit started, or else a new one, or the one from an earlier call."""
+    from pyspark import SparkContext
     from pyspark.errors import PySparkRuntimeError
 
     # Py4J logs a traceback to the root logger whenever a call fails, and PySpark warns of a JVM that has gone.
     logging.getLogger().addHandler(logging.NullHandler())
     warnings.filterwarnings("ignore", "Unable to cleanly shutdown Spark", RuntimeWarning)
-    if is_submitted():
+    if is_submitted() or SparkContext._gateway:
         SparkContext._ensure_initialized()
-        settings = SparkConf()
-    else:
-        _check_java()
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        return SparkContext._jvm
+    _check_java()
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    _forget_other_spark()
+    with _errors_to_file() as log:
+        try:
+            SparkContext._ensure_initialized(conf=_local_settings(cores))
+        except PySparkRuntimeError as error:
+            log.seek(0)
+            raise BionerError(
+                f"Spark's Java process did not start: {log.read(500).decode(errors='replace')}"
+            ) from error
+    _set_log_level(SparkContext._jvm, "OFF")
+    return SparkContext._jvm
+
+
+def start_context(name: str, cores: int | None) -> Any:
+    from py4j.protocol import Py4JJavaError
+    from pyspark import SparkConf, SparkContext, __version__
+    from pyspark.errors import PySparkException
+
+    jvm = start_jvm(cores)
+    if not is_submitted():
         os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
-        settings = SparkConf().setMaster(f"local[{cores or '*'}]").setAll(list(_LOCAL_SETTINGS.items()))
-        with _errors_to_file() as log:
-            try:
-                SparkContext._ensure_initialized(conf=settings)
-            except PySparkRuntimeError as error:
-                log.seek(0)
-                raise BionerError(
-                    f"Spark's Java process did not start: {log.read(500).decode(errors='replace')}"
-                ) from error
-    settings.setIfMissing("spark.log.level", "OFF").setIfMissing("spark.ui.showConsoleProgress", "false")
-    if re.match(r"local(\[|$)", settings.get("spark.master") or "") and settings.contains(
-        "spark.task.resource.gpu.amount"
-    ):
-        raise UsageError(
-            "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
-        )
-    _set_log_level(SparkContext._jvm, settings.get("spark.log.level") or "OFF")
-    context = SparkContext(appName=name, conf=settings)
+    settings = SparkConf() if is_submitted() else _local_settings(cores)
+    master = settings.get("spark.master") or ""
+    settings.setIfMissing("spark.ui.showConsoleProgress", "false")
+    # On a cluster, the log is all that tells why executors do not come.
+    if re.match(r"local(\[|$)", master):
+        if settings.contains("spark.task.resource.gpu.amount"):
+            raise UsageError(
+                "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
+            )
+        _set_log_level(jvm, settings.setIfMissing("spark.log.level", "OFF").get("spark.log.level"))
+    try:
+        context = SparkContext(appName=name, conf=settings)
+    except (Py4JJavaError, PySparkException) as error:
+        raise BionerError(why_not_started(master, __version__, str(error))) from error
     if server := vars(context).get(_ACCUMULATOR_SERVER):
         server.handle_error = lambda *_: None  # it would print a traceback if the JVM died
     return context
@@ -85,6 +106,21 @@ def stop_context(context: Any) -> None:
     context.stop()
     if server:
         threading.Thread(target=server.shutdown, daemon=True).start()
+
+
+def _local_settings(cores: int | None) -> Any:
+    from pyspark import SparkConf
+
+    return SparkConf().setMaster(f"local[{cores or '*'}]").setAll(list(_LOCAL_SETTINGS.items()))
+
+
+def _forget_other_spark() -> None:
+    """The embedded Spark is the one that this Python imports. Another's workers could not read its tasks."""
+    from pyspark import __version__
+
+    home = os.environ.get("SPARK_HOME")
+    if home and not any(Path(home, "jars").glob(f"spark-core_*-{__version__.partition('+')[0]}*.jar")):
+        del os.environ["SPARK_HOME"]
 
 
 def _set_log_level(jvm: Any, level: str) -> None:

@@ -1,6 +1,7 @@
 """Tag a column of a DataFrame, on a Spark that the caller created."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as sql
 from pyspark.sql.pandas.types import from_arrow_type
 
+from bioner.annotators.interface import Annotator, PackedAnnotator
 from bioner.annotators.models import pack_model
 from bioner.engine.worker_cache import load_once
 from bioner.errors import BionerError
 from bioner.linking.linker import Linker
-from bioner.linking.sources import LinkOption, link_sources
-from bioner.model.folder import find_model
+from bioner.linking.sources import LinkOption, LinkSources, link_sources
+from bioner.model.folder import BUNDLED, find_model
 from bioner.schema import MENTION_FIELDS
+from bioner.spark.context import is_connect
 from bioner.spark.engine import task_resources
 from bioner.spark.link_files import SentSources
 
@@ -37,7 +40,8 @@ def tag_dataframe(
 ) -> DataFrame:
     """Add a column `mentions`, an array of structs. It is null where the text is null.
 
-    `link`, `corrections` and `taxon` are as for `Tagger.load`. Their files are read on the driver.
+    `link`, `corrections` and `taxon` are as for `Tagger.load`. Their files are read on the driver, and
+    over Spark Connect also on each executor, at the same paths.
     """
     if text_col not in df.columns or not isinstance(df.schema[text_col].dataType, sql.StringType):
         raise BionerError(f"the DataFrame has no string column {text_col!r}; its columns are {', '.join(df.columns)}")
@@ -48,20 +52,57 @@ def tag_dataframe(
     sources.check_types(packed.entity_types)
     # So that a bad file is named here and now, and not in a task's traceback.
     Linker.open(sources)
-    sent = SentSources.send(df.sparkSession.sparkContext, sources)
-    shared = df.sparkSession.sparkContext.broadcast(packed)
+    opening: _Sent | _ByPath
+    if is_connect(df.sparkSession):
+        is_bundled = sources.model == BUNDLED
+        opening = _ByPath(replace(sources, model=None if is_bundled else sources.model).with_paths(Path.absolute))
+    else:
+        context = df.sparkSession.sparkContext
+        opening = _Sent(context.broadcast(packed), SentSources.send(context, sources))
     schema = sql.StructType([*df.schema.fields, sql.StructField(COLUMN, from_arrow_type(pa.list_(_MENTION)))])
-    return df.mapInArrow(partial(_tag_batches, shared, packed.fingerprint, sent, text_col, device), schema)
+    return df.mapInArrow(partial(_tag_batches, opening, packed.fingerprint, text_col, device), schema)
+
+
+@dataclass(frozen=True)
+class _Sent:
+    """The model is broadcast, and the linker's files are added to the application."""
+
+    model: Any
+    sources: SentSources
+
+    def open(self, fingerprint: str) -> tuple[PackedAnnotator, Linker]:
+        return self.model.value, self.sources.open()
+
+
+@dataclass(frozen=True)
+class _ByPath:
+    """Spark Connect has no broadcasts, so each executor reads the files, and its own copy of the bundled model."""
+
+    sources: LinkSources
+
+    def open(self, fingerprint: str) -> tuple[PackedAnnotator, Linker]:
+        sources = replace(self.sources, model=find_model(self.sources.model))
+        if (packed := pack_model(sources.model)).fingerprint != fingerprint:
+            raise BionerError(
+                f"{sources.model}: an executor has another model there; install the same bioner everywhere"
+            )
+        return packed, Linker.open(sources)
 
 
 def _tag_batches(
-    shared: Any, fingerprint: str, sent: SentSources, text_col: str, device: str | None, batches: Any
+    opening: _Sent | _ByPath, fingerprint: str, text_col: str, device: str | None, batches: Any
 ) -> Iterator[pa.RecordBatch]:
     resources = task_resources()
     device = resources.device(device)
-    (annotator, linker), _ = load_once(
-        (fingerprint, device, sent), lambda: (shared.value.load(device, resources.threads), sent.open())
-    )
+
+    def load() -> tuple[Annotator, Linker]:
+        packed, linker = opening.open(fingerprint)
+        return packed.load(device, resources.threads), linker
+
+    # A file that is read by its path may have been edited since this worker's last task.
+    files = opening.sources.files() if isinstance(opening, _ByPath) else []
+    key = (fingerprint, opening.sources, *(path.stat().st_mtime_ns for path in files))
+    (annotator, linker), _ = load_once(key, load, f"annotator on {device}")
     for batch in batches:
         texts = batch[text_col]
         filled = texts.fill_null("")

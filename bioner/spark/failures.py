@@ -1,10 +1,15 @@
 """From Spark's stack traces to one line for the user."""
 
 import re
+import socket
+from urllib.parse import urlsplit
 
 # Spark hands a worker's exception to the driver as text inside a Java stack trace.
 _FAILURE = re.compile(r"<<bioner: (.*?) :bioner>>", re.S)
 _CAUSE = re.compile(r"most recent failure: .*?\): (.*)|Job aborted due to stage failure: (.*)")
+_PASSING_ERRORS = ("MemoryError", "Connection", "TimeoutError", "BrokenPipeError", "EOFError")
+# What a context says when it has been stopped, while it was starting, because no master answered.
+_NO_ANSWER = ("masters are unresponsive", "running MetricsSystem", "stopped SparkContext", "LiveListenerBus is stopped")
 
 
 def marked(message: str) -> str:
@@ -20,12 +25,38 @@ def cause_of(label: str, trace: str) -> str:
     python_errors = re.findall(
         r"^[\w.]+(?:Error|Exception): .*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
     )
+    # An error in Python would only come again, unless it is a lack of memory or a broken connection.
+    if python_errors and not python_errors[-1].startswith(_PASSING_ERRORS):
+        return (
+            f"{label} failed on Spark ({python_errors[-1][:300]}); the run's summary in the store has the whole error"
+        )
     spark_cause = _CAUSE.search(trace)
     cause = (
         python_errors[-1]
         if python_errors
         else (spark_cause[1] or spark_cause[2])
         if spark_cause
-        else trace.splitlines()[1]
+        else _first_cause(trace)
     )
     return f"{label} failed on Spark ({cause[:300]}); run the same command again to resume"
+
+
+def why_not_started(master: str, version: str, trace: str) -> str:
+    """A standalone master of another version drops the application's first message, and sends no answer."""
+    address = urlsplit(master.partition(",")[0])
+    if address.scheme != "spark" or not any(sign in trace for sign in _NO_ANSWER):
+        return f"Spark did not start ({_first_cause(trace)[:300]}); check its settings"
+    try:
+        socket.create_connection((address.hostname, address.port), timeout=5).close()
+    except OSError:
+        return f"{master}: nothing answers there; check the address, and that the master is running"
+    return (
+        f"{master}: the master is up but did not accept the job, as happens when it runs another version of Spark than "
+        f"this one, {version}; submit with the cluster's own spark-submit"
+    )
+
+
+def _first_cause(trace: str) -> str:
+    return " ".join(
+        line.strip(": ") for line in trace.splitlines()[:2] if not line.startswith(("An error occurred", "\tat "))
+    )

@@ -293,8 +293,10 @@ def _still_sound(
 
 
 def _check(store: Snapshot, annotator: str, settings: ExportSettings) -> None:
+    if settings.format == "delta":
+        raise UsageError("Delta tables hold the whole set; leave out --ids")
     if settings.format != "parquet" and settings.format not in EXPORT_FORMATS:
-        raise UsageError(f"unknown format {settings.format!r}: use parquet, {', '.join(EXPORT_FORMATS)}")
+        raise UsageError(f"unknown format {settings.format!r}: use parquet, delta, {', '.join(EXPORT_FORMATS)}")
     if settings.gzip and settings.format == "parquet":
         raise UsageError("Parquet is compressed inside; leave out --gzip")
     if unknown := sorted(set(settings.entity_types) - set(entity_types := store.entity_types(annotator))):

@@ -57,7 +57,9 @@ class ExportFolder:
             )
         if not is_ours:
             raise BionerError(f"{root}: it holds an export of another store; export to a new or empty folder")
-        return set(earlier.get("files") or (part_name(shard, suffix, earlier["settings"]["gzip"]) for shard in shards))
+        return set(
+            earlier.get("files") or (part_name(shard, suffix, earlier["settings"].get("gzip")) for shard in shards)
+        )
 
     def check_free(self, names: Collection[str], own: Collection[str]) -> None:
         if taken := sorted(set(self.folder.names()).intersection(names).difference(own)):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import ACTIVATED, SAMPLE, command
 from tests.support.records import pubmed, pubtator, save
-from tests.support.stores import mentions
+from tests.support.stores import mentions, texts
 
 
 def imported_modules(code):
@@ -82,6 +82,9 @@ def test_a_bad_input_gets_one_line(bioner, tmp_path, content, cause):
         (["annotate", "--lexicon", "gene=missing.tsv"], 1, "missing.tsv: No such file"),
         (["annotate", "--lexicon", "missing.tsv"], 2, "has no ="),
         (["ingest", "hdfs://cluster/x"], 2, "give a local or mounted path"),
+        (["ingest", "dbfs:/x"], 2, "cannot reach dbfs: addresses; give a local or mounted path, such as /dbfs/x"),
+        (["ingest", "s3:/b"], 2, "two slashes"),
+        (["ingest", "file:/no/such"], 1, "file:/no/such: there is no such file"),
         (["export", "--format", "jsonl", "--out", "x", "--annotator", "nobody"], 1, "there is no annotator nobody"),
         (["harmonise", "--from", "one"], 2, "two or more"),
     ],
@@ -91,6 +94,17 @@ def test_mistakes_are_named(bioner, tmp_path, arguments, status, cause):
     outcome = bioner(*arguments, "--store", tmp_path / "store")
     assert (outcome.status, cause in outcome.err) == (status, True)
     assert (tmp_path / "store/_SUCCESS").exists()
+
+
+def test_a_file_address_is_a_path(bioner, tmp_path):
+    assert bioner("ingest", f"file:{SAMPLE.parent}/*.xml", "--store", f"file://{tmp_path}/store").status == 0
+    assert len(texts(tmp_path / "store")) == 5
+
+
+def test_a_run_with_nothing_new_loads_no_heavy_library(bioner, tmp_path):
+    bioner(*(arguments := ["run", str(SAMPLE), "--store", str(tmp_path / "store")]))
+    loaded = imported_modules(f"from bioner.cli.main import main\nassert main({arguments}) == 0")
+    assert loaded.isdisjoint({"torch", "pyspark", "pandas", "numba", "scipy"})
 
 
 def test_show_prints_tagged_sentences(bioner, tmp_path):

@@ -58,7 +58,12 @@ def test_a_mirror_follows_the_years(server, fetch, tmp_path):
     assert fetch().out.startswith("2 downloaded")
     server.requests.clear()
     assert fetch().out.startswith("0 downloaded, 2 already")
-    assert [path for path, _ in server.requests] == ["/baseline/", "/updatefiles/"]
+    assert [path for path, _ in server.requests if not path.endswith(".md5")] == ["/baseline/", "/updatefiles/"]
+    again = offer(server, "/updatefiles/pubmed31n0002.xml.gz", article(3, "EF", "Published again."))
+    assert fetch().out.startswith("1 downloaded, 1 already")
+    assert (tmp_path / f"mirror{again}").read_bytes() == server.files[again]
+    offer(server, again, article(3, "EF"))
+    fetch()
 
     # Half of the new baseline is up, and must not be taken for the whole.
     server.files.clear()

@@ -6,7 +6,7 @@ from pyspark.sql import SparkSession
 from bioner import Tagger
 from bioner.errors import BionerError
 from bioner.spark import tag_dataframe
-from tests.support.commands import SAMPLE, blocks
+from tests.support.commands import ACTIVATED, SAMPLE, blocks, command
 from tests.support.stores import mentions, run, texts
 
 
@@ -29,6 +29,23 @@ def test_a_column_is_added_and_the_others_pass_through(spark):
     ]
     assert [row.mentions and [tuple(mention)[:4] for mention in row.mentions] for row in tagged] == expected
     assert tagged[0].mentions[0].mention == "Aspirin"
+
+
+OVER_CONNECT = """
+from pyspark.sql import SparkSession
+from bioner.spark import tag_dataframe
+
+builder = SparkSession.builder.remote("local[1]").config("spark.ui.enabled", "false")
+spark = builder.config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+(row,) = tag_dataframe(spark.createDataFrame([("Aspirin works.",)], "text string")).collect()
+print(type(spark).__module__, row.mentions[0].mention, *row.mentions[0].concept_ids)
+spark.stop()
+"""
+
+
+def test_over_spark_connect():
+    done = command("python", "-c", OVER_CONNECT, env=ACTIVATED | {"PYSPARK_PYTHON": sys.executable})
+    assert done.stdout.split()[-3:] == ["pyspark.sql.connect.session", "Aspirin", "MESH:D001241"], done.stderr
 
 
 def test_a_wrong_column_is_named(spark):

@@ -189,6 +189,19 @@ def test_spark_submit_finishes_an_interrupted_publication(library, monkeypatch):
     assert_holds(library.store, AFTER)
 
 
+def test_a_spark_home_of_another_version_is_ignored(tmp_path):
+    save(tmp_path / "spark/jars/spark-core_2.12-3.4.1.jar", "")
+    done = command(
+        "bioner",
+        "ingest",
+        SAMPLE,
+        "--store",
+        tmp_path / "store",
+        env=ACTIVATED | {"SPARK_HOME": str(tmp_path / "spark")},
+    )
+    assert (done.returncode, len(texts(tmp_path / "store"))) == (0, 5)
+
+
 def test_missing_java_is_named_with_its_remedy(tmp_path):
     done = command(
         "bioner", "ingest", SAMPLE, "--store", tmp_path / "store", env=ACTIVATED | {"JAVA_HOME": str(tmp_path)}

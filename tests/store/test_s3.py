@@ -4,23 +4,27 @@ import csv
 import gzip
 import hashlib
 import io
+import itertools
 import json
 import os
 import shutil
+import threading
 import uuid
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
 import pytest
 from botocore.exceptions import BotoCoreError, ClientError, ResponseStreamingError
+from deltalake import DeltaTable
 from moto.server import ThreadedMotoServer
 
 from bioner import Store
 from bioner.errors import BionerError, UsageError
 from bioner.io import lease
 from bioner.io.folder import concurrently
-from bioner.io.s3 import S3Files
-from tests.support.commands import command, unavailable
+from bioner.io.s3 import S3Files, connection_settings
+from tests.support.commands import CHECKOUT, command, unavailable
 from tests.support.records import article, deletion, jats, pubmed, save
 from tests.support.servers import free_port, running, wait_until
 from tests.support.stores import assert_holds, in_process, mentions, query, run, texts
@@ -96,6 +100,7 @@ def test_a_store_is_built_and_updated(bucket, tmp_path):
     assert_holds(bucket.copy_of_store(tmp_path / "copy"), {"1": "AB", "2": "new XY"})
 
 
+@pytest.mark.parametrize("endpoint", ["moto"], indirect=True)
 def test_spark_workers_read_and_write_s3_themselves(bucket, endpoint, tmp_path):
     bucket.put("in/a.xml", pubmed(article(1, "Aspirin can provoke asthma.")))
     done = command(
@@ -134,6 +139,71 @@ def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
         start = stream.read(1 << 20)
         stream.raw._body.read = broken
         assert start + stream.read() == content
+
+
+class CuttingProxy(BaseHTTPRequestHandler):
+    """Serves one object, and hangs up half way through every first and second answer."""
+
+    def do_GET(self):
+        content, (first, last) = self.server.content, self.headers.get("Range", "bytes=0-")[6:].split("-")
+        start = int(first) if first else len(content) - int(last)
+        self.send_response(206)
+        for name, value in {
+            "ETag": '"1"',
+            "Content-Length": len(content) - start,
+            "Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}",
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content[start : len(content) if next(self.server.is_whole) else (start + len(content)) // 2])
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_a_connection_that_really_breaks_in_mid_body_is_retried():
+    with ThreadingHTTPServer(("127.0.0.1", 0), CuttingProxy) as server:
+        server.content, server.is_whole = os.urandom(3 << 20), itertools.cycle([False, False, True])
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        files = S3Files(f"http://127.0.0.1:{server.server_port}", unsigned=False)
+        assert files.read("s3://bucket/large") == server.content
+        assert files.tail("s3://bucket/large", 1000) == server.content[-1000:]
+        server.shutdown()
+
+
+def test_delta_tables_and_datasets_on_s3(bucket, endpoint):
+    for number, title in enumerate(["AB", "CD and EF"], 1):
+        bucket.put(f"in/pubmed26n000{number}.xml", pubmed(article(1, title), article(number + 1, "none")))
+        run(bucket.store, f"{bucket.url}/in")
+        with in_process():
+            bucket.store.export("caps", format="delta", out=f"{bucket.url}/lake")
+    table = DeltaTable(f"{bucket.url}/lake/mentions", storage_options=connection_settings(endpoint))
+    assert (table.version(), sorted(table.to_pyarrow_dataset().to_table()["mention"].to_pylist())) == (1, ["CD", "EF"])
+    assert bucket.store.mentions("caps").to_table()["mention"].to_pylist() == ["CD", "EF"]
+
+
+@pytest.mark.parametrize("endpoint", ["moto"], indirect=True)
+def test_s3a_follows_sparks_endpoint(bucket, endpoint, tmp_path):
+    bucket.put("in/a.xml", pubmed(article(1, "AB")))
+    settings = [
+        f"spark.hadoop.fs.s3a.endpoint={endpoint.removeprefix('http://')}",
+        "spark.hadoop.fs.s3a.connection.ssl.enabled=false",
+    ]
+    options = [
+        "--properties-file",
+        CHECKOUT / "conf/local.conf",
+        *(part for own in settings for part in ("--conf", own)),
+    ]
+    done = command(
+        "spark-submit",
+        *options,
+        CHECKOUT / "jobs/ingest.py",
+        f"s3a://{bucket.name}/in",
+        "--store",
+        f"s3a://{bucket.name}/my store",
+    )
+    assert done.returncode == 0, done.stderr
+    assert texts(bucket.copy_of_store(tmp_path / "copy")) == [("1", "AB")]
 
 
 def test_one_writer_at_a_time(bucket, endpoint, monkeypatch):
