@@ -16,7 +16,7 @@ from bioner.formats.lexicons.concept import Concept
 from bioner.formats.lexicons.mesh import MeshRecord
 from bioner.formats.lexicons.publishers import read_gene_info, read_names_dmp
 from bioner.formats.lexicons.reading import lines_of, opened
-from bioner.linking.merging import add_mondo, mesh_concepts, with_orthologues, with_short_names
+from bioner.linking.merging import add_mondo, mesh_concepts, with_orthologues, with_short_names, with_unnumbered_names
 from bioner.linking.organisms import HUMAN, RAT, VERTEBRATES, WORM
 from bioner.linking.terminologies import write_terminologies
 
@@ -113,7 +113,7 @@ def genes(data: Path) -> list[Concept]:
         if taxon in VERTEBRATES
     ]
     articles = {int(number): int(count) for number, count in rows(folder / "human_pubmed_counts.tsv.xz", header=True)}
-    return list(with_orthologues(list(found.values()), pairs, articles))
+    return list(with_unnumbered_names(with_orthologues(list(found.values()), pairs, articles)))
 
 
 def taxa(data: Path) -> Iterator[Concept]:

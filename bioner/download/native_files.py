@@ -18,7 +18,7 @@ from bioner.formats.lexicons import publishers
 from bioner.formats.lexicons.concept import Concept
 from bioner.formats.lexicons.mesh import read_mesh
 from bioner.formats.lexicons.reading import lines_of, opened
-from bioner.linking.merging import add_mondo, mesh_concepts, with_orthologues, with_short_names
+from bioner.linking.merging import add_mondo, mesh_concepts, with_orthologues, with_short_names, with_unnumbered_names
 from bioner.linking.organisms import HUMAN, SPECIES_OF_STRAIN
 
 log = logging.getLogger(__name__)
@@ -52,9 +52,8 @@ def concepts_in(files: NativeFiles, taxa: Collection[int]) -> Iterator[Concept]:
     articles: Counter[int] = Counter()
     for counts in _read(files.articles, partial(_article_counts, numbers)):
         articles.update(counts)
-    yield from with_orthologues(
-        genes, _read(files.orthologues, partial(_orthologues, numbers), may_be_empty=True), articles
-    )
+    pairs = _read(files.orthologues, partial(_orthologues, numbers), may_be_empty=True)
+    yield from with_unnumbered_names(with_orthologues(genes, pairs, articles))
     del genes
 
     yield from with_short_names(_read(files.taxonomy, _taxa))

@@ -12,11 +12,14 @@ from bioner.linking.runs import find_sorted, first_of_runs, running_totals
 from bioner.schema import ENTITY_TYPES
 
 # An index of terminologies holds keys, so it must be built again when they change.
-KEYS_VERSION = 1
+KEYS_VERSION = 2
 # A type's number is its place in ENTITY_TYPES. A lexicon's own types follow.
 CHEMICAL, DISEASE, GENE, SPECIES, CELL_LINE, VARIANT = range(len(ENTITY_TYPES))
 _POWERS = np.cumprod(np.array([1] + [BASE] * 3 * LONGEST_NAME, np.int64))
 _MOST_MODIFIERS_DROPPED = 4
+# A chemical with much of its name dropped is another chemical.
+_LEAST_SHARE_OF_CHEMICAL = 0.6
+_SALT = 0x0123_4567_89AB_CDEF
 
 
 class Keys(NamedTuple):
@@ -63,7 +66,7 @@ class Names:
 
         term_types = self._types[terms.name]
         stems = np.where(is_symbol, letters, terms.stem)
-        row = find_sorted(words.typed_stems, stems + term_types)
+        row = find_sorted(words.typed_stems, stems ^ term_types * _SALT)
         loose = np.where(
             row >= 0, words.classes[row], np.where((term_types == DISEASE) & ~is_symbol, terms.root, stems)
         )
@@ -112,14 +115,15 @@ class Names:
         )
         share, types = letters / self._sums(terms.length)[name], self._types[name]
         parts = Parts(name, self._key(bag, types, 2), self._key(loose, types, 3), share)
-        return Parts(*(column[(letters > 2) & (loose != 0)] for column in parts))
+        is_enough = (letters > 2) & (loose != 0) & ((types != CHEMICAL) | (share >= _LEAST_SHARE_OF_CHEMICAL))
+        return Parts(*(column[is_enough] for column in parts))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return _between(values, self._bounds[:-1], self._bounds[1:])
 
     @staticmethod
     def _key(total: np.ndarray, types: np.ndarray, kind: int) -> np.ndarray:
-        return mixed(total + (types * len(Keys._fields) + kind + 1) * BASE)
+        return mixed(total ^ (types * len(Keys._fields) + kind + 1) * _SALT)
 
 
 def mixed(values: np.ndarray) -> np.ndarray:
@@ -144,7 +148,7 @@ class _Words(NamedTuple):
     is_numeral: np.ndarray
     is_filler: np.ndarray
     is_preposition: np.ndarray
-    # A stem plus the number of an entity type.
+    # A stem joined with the number of an entity type.
     typed_stems: np.ndarray
     # The hash that stands for all its synonyms, or 0 for a generic word.
     classes: np.ndarray
@@ -158,12 +162,13 @@ def _words() -> _Words:
     symbols, fillers = word_classes.GREEK_LETTERS | word_classes.NUMERALS, word_classes.FILLERS.split()
     listed = sorted([*symbols, *fillers], key=hash_of)
     classes = {
-        stem + ENTITY_TYPES.index(entity_type): 0
+        stem ^ ENTITY_TYPES.index(entity_type) * _SALT: 0
         for entity_type, words in word_classes.GENERIC_WORDS.items()
         for stem in terms(words).stem.tolist()
     }
-    for synonyms in map(terms, word_classes.DISEASE_SYNONYMS):
-        classes |= dict.fromkeys((synonyms.stem + DISEASE).tolist(), int(synonyms.root[0]))
+    for number, entries in ((DISEASE, word_classes.DISEASE_SYNONYMS), (GENE, word_classes.GENE_SYNONYMS)):
+        for synonyms in map(terms, entries):
+            classes |= dict.fromkeys((synonyms.stem ^ number * _SALT).tolist(), int(synonyms.root[0]))
     return _Words(
         np.array([hash_of(word) for word in listed]),
         np.array([hash_of(symbols.get(word, "")) for word in listed]),

@@ -10,6 +10,8 @@ from bioner.linking.organisms import HUMAN, SPECIES_OF_STRAIN, VERTEBRATES
 
 # Branches of MeSH's tree. Mental disorders stand apart from the other diseases.
 _DISEASES, _CHEMICALS, _PROTEINS = ("C", "F03"), ("D",), ("D12.776", "D12.644", "D08.811")
+_LONGEST_ACRONYM = 4
+_NUMBERED = re.compile(r"(.{10,}) (\d+)")
 _BINOMIAL = re.compile(r"([A-Z])[a-z]+( [a-z]+)")
 
 
@@ -59,8 +61,10 @@ def add_mondo(mesh: dict[str, Concept], terms: Iterable[Concept]) -> None:
         for name in (*concept.synonyms, concept.name)
     }
     for term in by_id.values():
-        if not same[term.concept_id] and term.name.lower() in by_name:
-            same[term.concept_id] = [by_name[term.name.lower()]]
+        # Its acronyms are mostly the symbols of genes, or shared with commoner diseases.
+        term.synonyms = [name for name in term.synonyms if not (name.isupper() and len(name) <= _LONGEST_ACRONYM)]
+        named = [by_name[name.lower()] for name in (term.name, *term.synonyms) if name.lower() in by_name]
+        same[term.concept_id] = same[term.concept_id] or named[:1]
     for term in by_id.values():
         for concept in map(mesh.__getitem__, same[term.concept_id]):
             concept.related += [term.name, *term.synonyms]
@@ -107,6 +111,16 @@ def with_orthologues(
     for gene, human in claims:
         if rivals[gene.taxon, human] == 1 and (gene.taxon, human) not in named:
             gene.orthologue = human
+    return genes
+
+
+def with_unnumbered_names(genes: Sequence[Concept]) -> Sequence[Concept]:
+    """Texts leave out the number of a gene such as "geranylgeranyl diphosphate synthase 1", which has no fellow."""
+    numbered = [(gene, found) for gene in genes for found in map(_NUMBERED.fullmatch, gene.synonyms) if found]
+    with_fellows = {found[1] for _, found in numbered if found[2] != "1"}
+    for gene, found in numbered:
+        if found[1] not in with_fellows:
+            gene.related.append(found[1])
     return genes
 
 

@@ -22,7 +22,7 @@ GENERIC_WORDS = {
     "compound drug agent",
     "disease": "type induced associated related like",
     "gene": "gene protein mrna cdna transcript promoter locus allele type human mouse murine rat bovine porcine yeast "
-    "drosophila zebrafish recombinant phospho phosphorylated mutant isoform",
+    "drosophila zebrafish recombinant phospho phosphorylated mutant isoform hsa mmu rno",
     "species": "strain sp spp subsp type",
     "cell_line": "cell line",
 }
@@ -70,6 +70,8 @@ DISEASE_SYNONYMS = (
     "neurological neurologic neural neuronal",
     "mental psychiatric",
 )
+
+GENE_SYNONYMS = ("mir mirna microrna", "il interleukin", "ifn interferon", "r receptor")
 
 # Families and complexes. NCBI Gene lists some of these names as an alias of one member, or of an unrelated gene.
 GENE_FAMILIES = (

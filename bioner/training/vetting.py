@@ -1,0 +1,64 @@
+"""Leave out those of another system's ids that the terminologies speak against.
+
+Such a system gives nearly every mention the nearest id that it can find, so "brain atrophy" may get a rare syndrome's.
+"""
+
+import itertools
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.linking.keys import DISEASE, Names
+from bioner.linking.name_index import Source
+from bioner.linking.vocabulary import Vocabulary
+from bioner.schema import ENTITY_TYPES
+
+# It gives a composite mention only one of its ids.
+_COMPOSITE = r" and | or |\d/\d"
+# A disease with so many kinds is a harmless answer for a name that shares no word with it.
+_LEAST_KINDS_OF_A_CLASS = 40
+_MOST_WORDS = 6
+_LONGEST_ACRONYM = 5
+
+
+def vetted(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
+    """From and to `ALIASES`."""
+    counts = counts.filter(~pc.match_substring_regex(pc.field("name"), _COMPOSITE)).combine_chunks()
+    names = counts["name"].combine_chunks()
+    types = pc.index_in(counts["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
+    concept = terminologies.rows_of(counts["concept_id"].fill_null("").combine_chunks())
+    is_spelt_out = np.array([len(name) > _LONGEST_ACRONYM or (name.islower() and len(name) > 3) for name in names.to_pylist()], bool)
+    is_mesh = np.isin(types, [ENTITY_TYPES.index("chemical"), DISEASE])
+
+    keys = Names(names, types).keys
+    hits = terminologies.names.look_up(keys.loose, keys.bag)
+    is_of_mesh = pc.starts_with(terminologies.concepts["concept_id"].take(np.maximum(hits.concept, 0)), "MESH:").to_numpy()
+    is_name = hits.is_strict & (hits.source <= Source.SYNONYM) & is_of_mesh
+    is_named, is_own_name = (np.bincount(hits.probe, own, len(names)) > 0 for own in (is_name, hits.is_strict & (hits.concept == concept[hits.probe])))
+    is_contradicted = is_mesh & is_spelt_out & is_named & ~is_own_name
+
+    diseases = terminologies.concepts.filter(pc.field("entity_type") == "disease")
+    kinds = Counter(pc.list_flatten(diseases["parents"]).to_pylist())
+    is_class = np.array([kinds[concept_id] >= _LEAST_KINDS_OF_A_CLASS for concept_id in counts["concept_id"].to_pylist()], bool)
+    doubted = np.flatnonzero((types == DISEASE) & is_spelt_out & (concept >= 0) & ~is_class)
+    is_far_fetched = np.zeros(len(names), bool)
+    is_far_fetched[doubted] = ~_holds_a_name(names.take(doubted).to_pylist(), concept[doubted], terminologies)
+    return counts.filter(~(is_contradicted | is_far_fetched))
+
+
+def _holds_a_name(strings: list[str], concepts: np.ndarray, terminologies: Vocabulary) -> np.ndarray:
+    """Whether some of each string's words make a name of its concept."""
+    owners, subsets = [], []
+    for owner, string in enumerate(strings):
+        words = re.split(r"[ /-]+", string)
+        sizes = range(1, len(words) + 1) if len(words) <= _MOST_WORDS else (1, 2, 3, len(words))
+        own = [" ".join(subset) for size in sizes for subset in itertools.combinations(words, size)]
+        owners += [owner] * len(own)
+        subsets += own
+    keys = Names(pa.array(subsets, pa.string()), np.full(len(subsets), DISEASE)).keys
+    hits = terminologies.names.look_up(keys.loose, keys.bag)
+    found = np.array(owners, int)[hits.probe]
+    return np.bincount(found, hits.concept == concepts[found], len(strings)) > 0
