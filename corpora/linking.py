@@ -2,7 +2,7 @@
 
     python -m corpora.linking DATA build
 
-It needs build/corpora and build/terminologies.
+It needs build/corpora and build/terminologies-open.
 """
 
 import argparse
@@ -36,6 +36,11 @@ WHOLE = {
     "species_assignment.test": "species_assignment/SpeAss_Test.PubTator.gz",
     "tmvar3.test": "tmvar3/tmVar3_Test.PubTator.gz",
 }
+# Corpora without ids, whose text is rich in names. They count as unlabelled text, and so does PubTator's.
+UNLINKED = (
+    *(f"{name}.train" for name in ("bc2gm", "bionlp13cg", "cll", "craft", "gellus", "jnlpba", "seth")),
+    *(f"{name}.dev" for name in ("cemp", "chemdner", "craft", "fsu", "gellus", "gpro")),
+)
 
 
 def write(documents: list[AnnotatedDocument], path: Path) -> None:
@@ -86,7 +91,7 @@ if __name__ == "__main__":
     for path in sorted((arguments.data / "pubtator").glob("*.xz")):
         documents = load_corpus([path]).documents
         if "immunology" in path.name:
-            ids_for_accessions(documents, arguments.build / "terminologies")
+            ids_for_accessions(documents, arguments.build / "terminologies-open")
         write(documents, out / f"{path.name.partition('.')[0]}.jsonl")
     for name, pattern in WHOLE.items():
         write(load_corpus(gold.glob(pattern)).documents, out / f"{name}.jsonl")
@@ -95,3 +100,8 @@ if __name__ == "__main__":
             if "tokenised" not in path.name:
                 with lzma.open(path, "rt", encoding="utf-8") as lines:
                     text.writelines(lines)
+        documents = [
+            own for name in UNLINKED for own in load_corpus([arguments.build / f"corpora/{name}.jsonl"]).documents
+        ]
+        documents += [own for path in sorted(out.glob("pt*.jsonl")) for own in load_corpus([path]).documents]
+        text.writelines(f"{own.document.doc_id}\t{' '.join(own.document.text.split())}\n" for own in documents)

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bioner.linking.name_index import NO_CONCEPT, Entries, Source
+from bioner.linking.sources import ALIASES_FILE, CONCEPTS_FILE
 from bioner.linking.vocabulary import CONCEPT_TABLE, Vocabulary, id_keys
 from bioner.model.folder import damaged
 from bioner.schema import ENTITY_TYPES
 
-ALIASES_FILE, CONCEPTS_FILE = "aliases.parquet", "concepts.parquet"
 COUNTS = ("gold", "machine", "silver")
 
 # `concept_id` is null where the string stood for no single concept. `gold` counts labels by people, `machine` those of

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.composites import MAY_BE_COMPOSITE, parts_of
+from bioner.linking.composites import MAY_HAVE_PARTS, parts_of
 from bioner.linking.evidence import Shapes, gather_evidence
-from bioner.linking.keys import CELL_LINE, DISEASE, SPECIES, mixed
+from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.ranker import Network
 from bioner.linking.runs import distinct, expanded, largest
@@ -36,6 +36,7 @@ _CANDIDATE = np.dtype(
         ("probability", np.float32),
         ("named_in", np.int16),
         ("written_in", np.int16),
+        ("uses", np.float32, 3),
         ("is_whole", bool),
         ("is_listed", bool),
     ],
@@ -106,7 +107,7 @@ class Candidates:
         """Also gives the places of the strings that were new. A part that looks composite has a slot of its own."""
         keys = mixed(hashes_of(strings)) + types
         if not may_split:
-            keys ^= _may_be_composite(strings).astype(np.int64) << 32
+            keys ^= _may_have_parts(strings).astype(np.int64) << 32
         first, ranks = distinct(keys)
         slots = np.fromiter(map(self._slots.get, keys[first].tolist(), itertools.repeat(-1)), np.int64, len(first))
         new = first[slots < 0]
@@ -132,9 +133,12 @@ class Candidates:
 
     def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
-        is_open = _may_be_composite(strings) & (types != SPECIES) & (types != CELL_LINE)
+        is_open = _may_have_parts(strings) & (types != SPECIES) & (types != CELL_LINE)
         owner, candidate = self.of(np.where(is_open, slots, -1))
-        is_open[owner[self.candidates["is_whole"][candidate]]] = False
+        named = owner[self.candidates["is_whole"][candidate]]
+        # One species or another lists "ERK1/2" as the alias of its only such gene.
+        is_pair = pc.match_substring_regex(strings.take(named), r"\d/\d$").to_numpy(zero_copy_only=False)
+        is_open[named[~(is_pair & (types[named] == GENE))]] = False
         rows = np.flatnonzero(is_open)
         parts = list(map(parts_of, strings.take(rows).to_pylist(), (types[rows] == DISEASE).tolist()))
         if any(parts):
@@ -146,5 +150,5 @@ class Candidates:
             self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
 
 
-def _may_be_composite(strings: pa.Array) -> np.ndarray:
-    return pc.match_substring_regex(strings, MAY_BE_COMPOSITE).to_numpy(zero_copy_only=False)
+def _may_have_parts(strings: pa.Array) -> np.ndarray:
+    return pc.match_substring_regex(strings, MAY_HAVE_PARTS).to_numpy(zero_copy_only=False)

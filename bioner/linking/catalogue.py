@@ -63,7 +63,8 @@ class Catalogue:
         self.sense[grouped] = grouped[first][group]
 
         # [concepts], for those that number a sense. `usage` counts the training text, `popularity` a terminology's.
-        self.usage, self.popularity = np.zeros((2, len(orthologue)), np.int32)
+        self.usage, self.own_usage, self.popularity = np.zeros((3, len(orthologue)), np.int32)
+        np.add.at(self.own_usage, numbers[:-1], popularity[own_aliases])
         np.add.at(self.usage, self.sense[numbers[:-1]], popularity[own_aliases])
         counted = np.flatnonzero(popularity[: self._starts[1]])
         np.maximum.at(self.popularity, self.sense[counted], popularity[counted])

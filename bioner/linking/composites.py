@@ -4,7 +4,10 @@ import re
 
 # For Arrow, to pick out the few strings that are worth a closer look.
 MAY_BE_COMPOSITE = r"/|, | and | or "
+MAY_HAVE_PARTS = rf"{MAY_BE_COMPOSITE}| \("
 _MOST_PARTS = 8
+# As in "factor V (FV) deficiency".
+_SHORT_FORM = re.compile(r" \([\w/-]*[A-Z][\w/-]*\)")
 _COORDINATOR = re.compile(r",? (?:and/or|and|or) |, |(?<![-+]) ?/ ?(?![-+](?:$|[ )]))")
 # What tells the members of a family apart: the "2" of "ERK2", the "D3" of "cyclin D3".
 _MEMBER = r"(?:\d+[A-Za-z]?|[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω]\d*)"
@@ -18,9 +21,10 @@ _LAST_MEMBER = {
 
 def parts_of(mention: str, shares_head: bool) -> list[str]:
     """Each part as a name of its own, or nothing. With `shares_head`, the last part lends the others its last words."""
-    pieces = [piece.strip() for piece in _COORDINATOR.split(mention)]
+    plain = _SHORT_FORM.sub("", mention)
+    pieces = [piece.strip() for piece in _COORDINATOR.split(plain)]
     if not 1 < len(pieces) <= _MOST_PARTS or not all(pieces):
-        return []
+        return [plain] if plain != mention else []
     *before, last = pieces
     words = last.split()
     if len(words) > 1 and (shares_head or _LONE_MEMBER.fullmatch(words[0])):

@@ -73,7 +73,7 @@ class Corrections:
                     continue
                 is_kept[near[is_inside | is_own]] = False
                 if len(near) and mentions["sentence_start"][near[0]].is_valid:
-                    sentence = [mentions[name][near[0]].as_py() for name in ("sentence_start", "sentence_end")]
+                    sentence = (mentions["sentence_start"][near[0]].as_py(), mentions["sentence_end"][near[0]].as_py())
                 else:
                     sentences = sentences or sentence_spans(text)
                     sentence = next((span for span in reversed(sentences) if span[0] <= start), (start, end))

@@ -11,7 +11,7 @@ from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import GENE, VARIANT, Names
 from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.name_terms import utf8_of
-from bioner.linking.organisms import class_bits
+from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts, one_hot
 from bioner.linking.runs import best_of, distinct, largest
 from bioner.linking.word_classes import GENE_FAMILIES
@@ -51,6 +51,8 @@ class Evidence(NamedTuple):
     # The classes of organism in which a gene has this name, and those in which it is written just so.
     named_in: np.ndarray
     written_in: np.ndarray
+    # [pairs, 3] how often the training text meant the human, the mouse and the rat gene by just this string.
+    uses: np.ndarray
     # Whether the whole string is one of its names, and whether that is beyond doubt for a lexicon of the user's.
     is_whole: np.ndarray
     is_listed: np.ndarray
@@ -92,6 +94,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     string_features = feature_rows(
         log_counts(totals),
         _pooled(against) / (totals + 0.5),
+        log_counts(against[:, BAG, : Source.PREFERRED]),
         against[:, BAG, Source.PREFERRED] + against[:, BAG, Source.SYNONYM] > 0,
         log_counts(rivals.reshape(-1, _LEVELS)),
         largest(share, string, len(strings)),
@@ -116,12 +119,15 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     bits = class_bits(catalogue.taxon[found.concept[of_genes]])
     np.bitwise_or.at(named_in, pair[of_genes], bits)
     np.bitwise_or.at(written_in, pair[of_genes], bits * (found.level[of_genes] == EXACT))
+    is_use = (found.level[of_genes] == EXACT) & (found.source[of_genes] < Source.PREFERRED)
+    cells = pair[of_genes] * CLASS_COUNT + class_of(catalogue.taxon[found.concept[of_genes]])
+    uses = np.bincount(cells, found.times[of_genes] * is_use, len(first) * CLASS_COUNT).reshape(-1, CLASS_COUNT)[:, :3]
 
     is_whole = largest((found.level <= BAG).astype(np.int8), pair, len(first)) > 0
     from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
     is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
-    evidence = Evidence(string, sense, member, named_in, written_in, is_whole, is_sure, features)
+    evidence = Evidence(string, sense, member, named_in, written_in, uses, is_whole, is_sure, features)
     is_family = np.isin(names.keys.loose, _family_keys())[string] & ~is_preferred
     return Evidence(*(column[~is_family] for column in evidence)), shapes
 
@@ -191,7 +197,10 @@ def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
         capitals + small <= 3,
         (capitals > 1) & (small == 0),
         capitals == 0,
-        is_capital[starts] & (capitals == 1) & (length <= 8),
+        is_capital[starts]
+        & (capitals == 1)
+        & (small <= 5)
+        & ~pc.match_substring_regex(strings, "alpha|beta|gamma").to_numpy(zero_copy_only=False),
         digits > 0,
         pc.ends_with(strings, "s").to_numpy(zero_copy_only=False),
         *(prefix == ord(letter) for letter in "hmr"),

@@ -116,6 +116,7 @@ class Names:
         share, types = letters / self._sums(terms.length)[name], self._types[name]
         parts = Parts(name, self._key(bag, types, 2), self._key(loose, types, 3), share)
         is_enough = (letters > 2) & (loose != 0) & ((types != CHEMICAL) | (share >= _LEAST_SHARE_OF_CHEMICAL))
+        is_enough &= find_sorted(_vague_heads(), parts.loose) < 0
         return Parts(*(column[is_enough] for column in parts))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
@@ -137,6 +138,12 @@ def mixed(values: np.ndarray) -> np.ndarray:
 def _between(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     totals = np.concatenate([np.zeros(1, np.int64), np.cumsum(values)])
     return totals[end] - totals[start]
+
+
+@cache
+def _vague_heads() -> np.ndarray:
+    heads = word_classes.VAGUE_HEADS.split()
+    return np.sort(Names(pa.array(heads), np.full(len(heads), DISEASE)).keys.loose)
 
 
 class _Words(NamedTuple):

@@ -14,20 +14,18 @@ from bioner.linking.choosing import choose
 from bioner.linking.corrections import Corrections
 from bioner.linking.links import Links, with_links
 from bioner.linking.organisms import SPECIES_OF_STRAIN
-from bioner.linking.packed import Link, PackedLinker, best_link, long_forms
 from bioner.linking.queries import Mentions, queries_of
 from bioner.linking.ranker import Ranker
 from bioner.linking.runs import distinct
-from bioner.linking.sources import LinkSources, has_linker, link_sources
+from bioner.linking.side_effects import CONFIDENCE, SideEffects
+from bioner.linking.sources import LINKER_VERSION, LinkSources, has_linker, link_sources
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.user_lexicons import lexicon_vocabulary
 from bioner.linking.variants import variant_of
 from bioner.model.folder import BUNDLED
 
-__all__ = ["LINKER_VERSION", "Link", "LinkSources", "Linker", "PackedLinker", "best_link", "link_sources", "long_forms"]
+__all__ = ["LINKER_VERSION", "LinkSources", "Linker", "link_sources"]
 
-# Raise it when a change to the code alters any link, so that stores link again.
-LINKER_VERSION = 1
 _USUAL_THRESHOLD = 0.5
 
 
@@ -45,6 +43,7 @@ class Linker:
         self._catalogue, self._ranker, self._corrections = catalogue, ranker, corrections
         self._taxon = SPECIES_OF_STRAIN.get(taxon or 0, taxon)
         self._candidates = Candidates(catalogue, ranker.name)
+        self._side_effects = SideEffects(catalogue)
         names = np.array(catalogue.type_names)
         self._is_ranked = catalogue.uses_aliases | catalogue.uses_terminologies | catalogue.uses_lexicon
         self._thresholds = np.array([ranker.thresholds.get(name, _USUAL_THRESHOLD) for name in names], np.float32)
@@ -122,6 +121,9 @@ class Linker:
         self._candidates.make_room()
         queries = queries_of(mentions, texts, mesh, self._candidates)
         answers = choose(queries, self._candidates, self._ranker, self._taxon)
+        for harmful, concept in self._side_effects.among(queries, answers.concept, texts).items():
+            answers.concept[harmful] = concept
+            answers.probability[harmful] = min(answers.probability[harmful], CONFIDENCE)
         is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed
         parts = np.flatnonzero((is_sure & (answers.concept >= 0))[queries.part_query])
         if len(queries.part_query) > len(mentions.text):  # two parts of a mention may name one concept

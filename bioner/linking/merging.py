@@ -10,6 +10,9 @@ from bioner.linking.organisms import HUMAN, SPECIES_OF_STRAIN, VERTEBRATES
 
 # Branches of MeSH's tree. Mental disorders stand apart from the other diseases.
 _DISEASES, _CHEMICALS, _PROTEINS = ("C", "F03"), ("D",), ("D12.776", "D12.644", "D08.811")
+_SALT = re.compile(
+    r"(?i)([a-z]{7,})(?<!yl) (?:citrate|fumarate|succinate|acetate|sulfate|phosphate|sodium|calcium|bromide)"
+)
 _LONGEST_ACRONYM = 4
 _NUMBERED = re.compile(r"(.{10,}) (\d+)")
 _BINOMIAL = re.compile(r"([A-Z])[a-z]+( [a-z]+)")
@@ -44,6 +47,15 @@ def mesh_concepts(records: Iterable[MeshRecord]) -> dict[str, Concept]:
                 number.startswith(_PROTEINS) and number in inner_numbers for number in record.tree_numbers
             ),
         )
+    names = {name.lower() for concept in concepts.values() for name in (concept.name, *concept.synonyms)}
+    for concept in concepts.values():
+        # MeSH lists many a drug only as its salt: "Sildenafil Citrate".
+        if (
+            (salt := _SALT.fullmatch(concept.name))
+            and salt[1].lower() not in names
+            and concept.entity_type == "chemical"
+        ):
+            concept.related.append(salt[1])
     return concepts
 
 

@@ -21,8 +21,8 @@ VERTEBRATES = frozenset({HUMAN, MOUSE, RAT, ZEBRAFISH, 9031, 8355, 8364, 9544, 9
 
 SPECIES_WORDS = {
     HUMAN: "human humans sapiens",
-    MOUSE: "mouse mice murine musculus",
-    RAT: "rat rats norvegicus wistar dawley",
+    MOUSE: "mouse mice murine musculus balb",
+    RAT: "rat rats norvegicus wistar sprague",
     ZEBRAFISH: "zebrafish rerio",
     FLY: "drosophila melanogaster fly flies",
     WORM: "elegans",
@@ -43,6 +43,8 @@ SPECIES_WORDS = {
 PEOPLE_WORDS = "patient patients people women men children participants volunteers individuals cohort probands"
 # These suggest that genes were altered in an animal, which is mostly a mouse.
 KNOCKOUT_WORDS = "knockout knockouts ko transgenic littermates cre floxed"
+# These suggest human cells in a mouse.
+XENOGRAFT_WORDS = "xenograft xenografts xenografted nude athymic scid cancer carcinoma"
 
 # By the part before any comma: "Mice, Knockout" counts as "Mice".
 MESH_HEADINGS = {

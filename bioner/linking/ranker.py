@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.errors import BionerError
+from bioner.linking.sources import RANKER_FILE
 from bioner.model.folder import damaged
 from bioner.text.compiling import FloatRows, Floats, compiled
 
-RANKER_FILE = "ranker.json"
 # Raise it when any network's features change.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 _LARGEST_SCORE = 30
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bioner.errors import BionerError, UsageError
-from bioner.formats.labels import entity_type_of
-from bioner.linking.aliases import ALIASES_FILE, CONCEPTS_FILE
-from bioner.linking.ranker import RANKER_FILE
-from bioner.linking.terminologies import index_files
 
-MODEL_FILES = (ALIASES_FILE, CONCEPTS_FILE, RANKER_FILE)
+# A run with nothing new imports this module, so it imports no heavy library.
+MODEL_FILES = ALIASES_FILE, CONCEPTS_FILE, RANKER_FILE = ("aliases.parquet", "concepts.parquet", "ranker.json")
+INDEX_FOLDER, MANIFEST, INDEX_TABLES = "index", "manifest.json", ("concepts.arrow", "keys.arrow", "entries.arrow")
+# Raise it when a change to the code alters any link, so that stores link again.
+LINKER_VERSION = 1
+
 LinkOption = str | Path | Iterable[str | Path] | Mapping[str, str | Path] | None
 
 
@@ -48,6 +49,10 @@ class LinkSources:
                 raise BionerError(f"{path}: the model has no type {entity_type} to link; it has {', '.join(tagged)}")
 
 
+def index_files(folder: Path) -> list[Path]:
+    return [folder / INDEX_FOLDER / name for name in (MANIFEST, *INDEX_TABLES)]
+
+
 def has_linker(model: Path) -> bool:
     return any((model / name).exists() for name in MODEL_FILES)
 
@@ -66,6 +71,8 @@ def link_sources(
         if equals and not isinstance(value, Path) and "/" not in label and not Path(value).is_dir():
             if not (label and file):
                 raise UsageError(f"--link {value}: give a type and a file, as in --link disease=diseases.tsv")
+            from bioner.formats.labels import entity_type_of
+
             lexicons.append((entity_type_of(label, {}), Path(file).expanduser()))
         elif (path := Path(value).expanduser()).is_file():
             raise UsageError(f"--link {value}: say which type this lexicon is for, as in --link disease={value}")

@@ -59,6 +59,8 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
     all_counts = np.stack([np.bincount(gene, column, len(query)) for column in own_counts.T], axis=1)
     nearness = _nearness(queries, query, gene, own_group, group)
     bits, own_taxon = organisms.class_bits(taxon), queries.own_taxon[query][gene]
+    uses = candidate["uses"][gene]
+    own_uses = (uses * one_hot(organisms.class_of(taxon), uses.shape[1])).sum(axis=1)
     # What a lexicon lacks says nothing about the text.
     knows_more = not catalogue.uses_lexicon[GENE]
     features = feature_rows(
@@ -76,6 +78,10 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
         (candidate["named_in"][gene] & bits != 0) & knows_more,
         (candidate["written_in"][gene] & bits != 0) & knows_more,
         np.full(len(gene), knows_more),
+        own_uses / (uses.sum(axis=1) + 2),
+        log_counts(uses.sum(axis=1)) / 3,
+        log_counts(taken(catalogue.own_usage, concept)) / 3,
+        taken(catalogue.own_usage, concept) / (catalogue.usage[candidate["sense"][gene]] + 2),
         _spelling(queries, query, candidates)[gene],
     )
     return Choices(gene, taxon, concept, features)

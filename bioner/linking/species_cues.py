@@ -12,7 +12,7 @@ from bioner.linking.name_terms import Bytes, utf8_of
 from bioner.text.compiling import IntRows, Ints, compiled
 
 # The kinds of cue.
-NAMED, PEOPLE, KNOCKOUT, CELLS, HEADING = range(5)
+NAMED, PEOPLE, KNOCKOUT, XENOGRAFT, CELLS, HEADING = range(6)
 # A cue in the headings stands at this place in its text, past any real one.
 HEADING_PLACE = 2**31 - 1
 _TABLE_SIZE = 4093
@@ -61,6 +61,7 @@ def _word_table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         *((words, taxon, NAMED) for taxon, words in organisms.SPECIES_WORDS.items()),
         (organisms.PEOPLE_WORDS, organisms.HUMAN, PEOPLE),
         (organisms.KNOCKOUT_WORDS, organisms.MOUSE, KNOCKOUT),
+        (organisms.XENOGRAFT_WORDS, organisms.HUMAN, XENOGRAFT),
     ]
     # There is room past the end, so that a search need not wrap round.
     table, taxa, kinds = np.zeros((3, 2 * _TABLE_SIZE), np.int64)

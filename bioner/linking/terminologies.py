@@ -15,15 +15,10 @@ from bioner.errors import BionerError
 from bioner.formats.lexicons.concept import Concept
 from bioner.linking.keys import KEYS_VERSION
 from bioner.linking.name_index import NameIndex
+from bioner.linking.sources import INDEX_FOLDER, INDEX_TABLES, MANIFEST, index_files
 from bioner.linking.vocabulary import Vocabulary
 
-INDEX_FOLDER, MANIFEST = "index", "manifest.json"
-_TABLES = ("concepts.arrow", "keys.arrow", "entries.arrow")
 _FORMAT = f"1.{KEYS_VERSION}"
-
-
-def index_files(folder: Path) -> list[Path]:
-    return [folder / INDEX_FOLDER / name for name in (MANIFEST, *_TABLES)]
 
 
 def write_terminologies(concepts: Iterable[Concept], sources: Sequence[dict[str, Any]], folder: Path) -> dict[str, int]:
@@ -40,7 +35,7 @@ def write_terminologies(concepts: Iterable[Concept], sources: Sequence[dict[str,
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir(parents=True)
     files = {}
-    for name, table in zip(_TABLES, tables, strict=True):
+    for name, table in zip(INDEX_TABLES, tables, strict=True):
         with pa.ipc.new_file(str(unfinished / name), table.schema) as writer:
             writer.write_table(table)
         files[name] = _digest(unfinished / name)

@@ -40,7 +40,8 @@ class Vocabulary(NamedTuple):
     @classmethod
     def of(cls, concepts: Iterable[Concept], entity_types: Sequence[str] = ENTITY_TYPES) -> "Vocabulary":
         """A concept whose type is not among `entity_types` can be described, but is never found by name."""
-        tables, entries, count = [], [], 0
+        tables: list[pa.Table] = []
+        entries, count = [], 0
         remaining = iter(concepts)
         while (batch := list(itertools.islice(remaining, _CONCEPTS_AT_ONCE))) or not tables:
             columns = {name: [getattr(concept, name) for concept in batch] for name in CONCEPT_TABLE.names[:-1]}

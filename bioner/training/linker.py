@@ -14,11 +14,15 @@ from bioner.annotators.models import pack_model
 from bioner.errors import BionerError
 from bioner.formats.corpora import load_corpus
 from bioner.formats.id_lists import read_ids
+from bioner.formats.lexicons.corrections import Correction, read_corrections
 from bioner.linking.aliases import AliasTable
+from bioner.linking.candidates import Candidates
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.linker import Linker
-from bioner.linking.ranker import RANKER_FILE, Ranker
-from bioner.linking.sources import has_linker
+from bioner.linking.choosing import choose
+from bioner.linking.keys import CHEMICAL, DISEASE
+from bioner.linking.queries import Mentions, queries_of
+from bioner.linking.ranker import Ranker
+from bioner.linking.sources import RANKER_FILE, has_linker
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.vocabulary import Vocabulary
 from bioner.model.folder import BUNDLED, find_model
@@ -30,17 +34,20 @@ from bioner.training.linker_data import (
     labelled_of,
     load_labelled,
     with_current_ids,
+    with_ids,
     with_species_tagged,
 )
 from bioner.training.linker_recipe import LinkerRecipe
 from bioner.training.ranker import Lesson, train_ranker
 from bioner.training.splits import HeldOut
+from bioner.training.vetting import vetted, with_fixes
 
 log = logging.getLogger(__name__)
 
 _FOLDS = 5
 _TEXTS_AT_ONCE = 10_000
 _SILVER_THRESHOLD = 0.5
+_ACRONYM = r"^(..?|[A-Za-z]?[A-Z][A-Za-z]?[A-Z][A-Za-z]?s?)$"
 
 
 class TrainingText(NamedTuple):
@@ -62,8 +69,9 @@ def train_linker(
         _add_to_aliases(labelled_of(gold), folder, find_model(start_from) if start_from else None)
         return
     terminologies, _ = open_terminologies(recipe.terminologies)
+    fixes = read_corrections(recipe.fixes) if recipe.fixes else []
     text = load_text(recipe, folder, gold, held_out or HeldOut(), terminologies)
-    aliases, ranker = learn(text, terminologies, recipe.thresholds)
+    aliases, ranker = learn(text, terminologies, fixes, recipe.thresholds)
     aliases.write(folder)
     ranker.write(folder)
     log.info(
@@ -108,16 +116,18 @@ def load_text(
     )
 
 
-def learn(text: TrainingText, terminologies: Vocabulary, thresholds: dict[str, float]) -> tuple[AliasTable, Ranker]:
-    gold, counts = text.gold, [count_aliases(text.machine.mentions, "machine", terminologies)]
+def learn(
+    text: TrainingText, terminologies: Vocabulary, fixes: Sequence[Correction], thresholds: dict[str, float]
+) -> tuple[AliasTable, Ranker]:
+    gold, counts = text.gold, [vetted(count_aliases(text.machine.mentions, "machine", terminologies), terminologies)]
     if text.tagged:
         # Without gold's counts, or they would come back through these links into the documents that they came from.
-        catalogue = Catalogue(terminologies, alias_table(counts, terminologies).vocabulary())
-        ranker = train_ranker([Lesson(gold, catalogue)], dict.fromkeys(LINKED_TYPES, _SILVER_THRESHOLD))
-        linker = Linker(catalogue, ranker)
+        first = alias_table([with_fixes(counts[0], fixes, "machine", terminologies, also_unmet=True)], terminologies)
+        catalogue = Catalogue(terminologies, first.vocabulary())
+        ranker = train_ranker([Lesson(gold, catalogue)], {})
+        candidates = Candidates(catalogue, ranker.name)
         for texts, mentions in text.tagged:
-            linked = linker.link(mentions.filter(pc.field("entity_type").isin(LINKED_TYPES)), texts)
-            counts.append(count_aliases(linked, "silver", terminologies))
+            counts.append(count_aliases(_silver_links(mentions, texts, candidates, ranker), "silver", terminologies))
 
     # One ranker serves the alias table alone, the table with terminologies, and a lexicon alone.
     lessons = [Lesson(gold, Catalogue(lexicons=terminologies, lexicon_types=LINKED_TYPES))]
@@ -126,8 +136,28 @@ def learn(text: TrainingText, terminologies: Vocabulary, thresholds: dict[str, f
         others = count_aliases(gold.only(folds != fold).mentions, "gold", terminologies)
         aliases = alias_table([*counts, others], terminologies).vocabulary()
         lessons += [Lesson(gold.only(folds == fold), Catalogue(known, aliases)) for known in (None, terminologies)]
-    table = alias_table([*counts, count_aliases(gold.mentions, "gold", terminologies)], terminologies)
-    return table, train_ranker(lessons, thresholds)
+    everything = pa.concat_tables([*counts, count_aliases(gold.mentions, "gold", terminologies)])
+    return alias_table([with_fixes(everything, fixes, "gold", terminologies)], terminologies), train_ranker(
+        lessons, thresholds
+    )
+
+
+def _silver_links(mentions: pa.Table, texts: pa.Array, candidates: Candidates, ranker: Ranker) -> pa.Table:
+    """The mentions whose links say something about their own string, with those links."""
+    mentions = mentions.filter(pc.field("entity_type").isin(LINKED_TYPES))
+    types = pc.index_in(mentions["entity_type"], pa.array(LINKED_TYPES)).to_numpy()
+    queries = queries_of(Mentions.of(mentions, types), texts, None, candidates)
+    answers = choose(queries, candidates, ranker)
+    is_whole = np.bincount(queries.part_mention)[queries.part_mention] == 1
+    mentions, query = mentions.take(queries.part_mention[is_whole]), queries.part_query[is_whole]
+    is_linked = (answers.probability[query] >= _SILVER_THRESHOLD) & (answers.concept[query] >= 0)
+    ids = candidates.catalogue.strings("concept_id", answers.concept[query[is_linked]])
+    lists = pa.ListArray.from_arrays(np.append(0, np.cumsum(is_linked)).astype(np.int32), ids)
+    # The link of an undefined acronym only repeats what the counts said already.
+    is_acronym = pc.match_substring_regex(mentions["mention"], _ACRONYM).to_numpy()
+    is_guess = is_acronym & np.isin(queries.entity_type[query], (CHEMICAL, DISEASE))
+    # That a name is unknown is no evidence against it, but that a short form stands for something unknown is.
+    return with_ids(mentions, lists).filter((queries.long_form[query] >= 0) | (is_linked & ~is_guess))
 
 
 def _add_to_aliases(gold: Labelled, folder: Path, start_from: Path | None) -> None:

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 from bioner.annotators.interface import Annotator
 from bioner.formats.corpora import load_corpus
 from bioner.linking.keys import Names
-from bioner.linking.name_index import Source
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import ENTITY_TYPES, MENTIONS, AnnotatedDocument, Mention
 from bioner.text.sentences import sentence_spans
@@ -55,9 +54,9 @@ def labelled_of(corpora: Iterable[Sequence[AnnotatedDocument]], with_sentences: 
     done: set[tuple[str, str]] = set()
     for documents in corpora:
         mentions = [mention for annotated in documents for mention in annotated.mentions]
-        with_ids = Counter(mention.entity_type for mention in mentions if mention.concept_ids)
+        linked = Counter(mention.entity_type for mention in mentions if mention.concept_ids)
         totals = Counter(mention.entity_type for mention in mentions)
-        types = [name for name in LINKED_TYPES if with_ids[name] > _LEAST_SHARE_WITH_IDS * totals[name]]
+        types = [name for name in LINKED_TYPES if linked[name] > _LEAST_SHARE_WITH_IDS * totals[name]]
         for annotated in documents:
             document = annotated.document
             wanted = [name for name in types if (document.doc_id, name) not in done]
@@ -81,7 +80,7 @@ def with_species_tagged(gold: Labelled, annotator: Annotator) -> Labelled:
     for entity_type in ("species", "cell_line"):
         labelled = gold.mentions.filter(pc.field("entity_type") == entity_type)["text_index"]
         own = tagged.filter((pc.field("entity_type") == entity_type) & ~pc.field("text_index").isin(labelled))
-        extra.append(_with_ids(own, pa.nulls(len(own), MENTIONS.field("concept_ids").type)))
+        extra.append(with_ids(own, pa.nulls(len(own), MENTIONS.field("concept_ids").type)))
     order = [(name, "ascending") for name in ("text_index", "start_char", "end_char")]
     return gold._replace(mentions=pa.concat_tables([gold.mentions, *extra]).sort_by(order))
 
@@ -115,10 +114,7 @@ def with_current_ids(labelled: Labelled, terminologies: Vocabulary) -> Labelled:
     found = terminologies.concepts["concept_id"].take(np.maximum(hits.concept, 0)).to_pylist()
     for hit in np.argsort(-hits.source, kind="stable"):
         old = unknown[hits.probe[hit]]
-        if (
-            hits.source[hit] <= Source.SYNONYM
-            and found[hit].partition(":")[0] == old.replace("OMIM", "MESH").partition(":")[0]
-        ):
+        if hits.concept[hit] >= 0 and found[hit].partition(":")[0] == old.replace("OMIM", "MESH").partition(":")[0]:
             current[old] = found[hit]
     diseases = terminologies.concepts.filter(pc.field("entity_type") == "disease").select(["concept_id", "xrefs"])
     for row in diseases.to_pylist():
@@ -126,10 +122,10 @@ def with_current_ids(labelled: Labelled, terminologies: Vocabulary) -> Labelled:
             current |= {xref: row["concept_id"] for xref in row["xrefs"] if xref in current}
     renewed = (own and [current.get(concept_id, concept_id) for concept_id in own] for own in ids)
     usable = [None if own is None or None in own else own for own in renewed]
-    return labelled._replace(mentions=_with_ids(mentions, pa.array(usable, MENTIONS.field("concept_ids").type)))
+    return labelled._replace(mentions=with_ids(mentions, pa.array(usable, MENTIONS.field("concept_ids").type)))
 
 
-def _with_ids(mentions: pa.Table, concept_ids: pa.Array) -> pa.Table:
+def with_ids(mentions: pa.Table, concept_ids: pa.Array) -> pa.Table:
     return mentions.set_column(MENTIONS.get_field_index("concept_ids"), "concept_ids", concept_ids)
 
 

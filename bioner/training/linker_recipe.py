@@ -13,6 +13,8 @@ class LinkerRecipe:
     machine: tuple[Path, ...] = ()
     # Unlabelled text, which the model tags and the terminologies link.
     text: tuple[Path, ...] = ()
+    # A table of corrections, whose ids replace all that the text says about those names.
+    fixes: Path | None = None
     # Corpora whose documents must teach nothing.
     held_out: tuple[Path, ...] = ()
     held_out_ids: Path | None = None

@@ -127,8 +127,8 @@ def fit(examples: Sequence[Examples], units: int) -> Network:
         optimiser = torch.optim.AdamW(layers.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, _STEPS, pct_start=0.1)
         for step in range(_STEPS if batches else 0):
-            rows, groups, right = batches[step % len(batches)]
-            odds = layers(rows)[:, 0].clamp(-30, 30).exp()  # [candidates]
+            inputs, groups, right = batches[step % len(batches)]
+            odds = layers(inputs)[:, 0].clamp(-30, 30).exp()  # [candidates]
             zeros = torch.zeros(int(groups.max()) + 1)
             of_all, of_right = zeros.index_add(0, groups, odds), zeros.index_add(0, groups, odds * right)
             loss = (of_all.log1p() - torch.where(of_right > 0, of_right, 1).log()).mean()

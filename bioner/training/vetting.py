@@ -1,52 +1,104 @@
-"""Leave out those of another system's ids that the terminologies speak against.
+"""Keep wrong ids out of an alias table.
 
-Such a system gives nearly every mention the nearest id that it can find, so "brain atrophy" may get a rare syndrome's.
+Another system gives nearly every mention the nearest id that it can find, so "brain atrophy" may get a rare syndrome's.
 """
 
 import itertools
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioner.formats.lexicons.corrections import Correction
+from bioner.linking.aliases import ALIASES, COUNTS
 from bioner.linking.keys import DISEASE, Names
 from bioner.linking.name_index import Source
+from bioner.linking.runs import find, taken
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import ENTITY_TYPES
 
-# It gives a composite mention only one of its ids.
-_COMPOSITE = r" and | or |\d/\d"
+# It gives a composite mention only one of its ids, and is misled by a short form inside a name.
+_COMPOSITE = r" and | or |\d/\d| \([A-Z]+\)"
 # A disease with so many kinds is a harmless answer for a name that shares no word with it.
 _LEAST_KINDS_OF_A_CLASS = 40
 _MOST_WORDS = 6
+_COUNT_OF_A_FIX = 20
 _LONGEST_ACRONYM = 5
 
 
 def vetted(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
-    """From and to `ALIASES`."""
+    """Another system's counts, as `ALIASES`, without those that the terminologies speak against."""
     counts = counts.filter(~pc.match_substring_regex(pc.field("name"), _COMPOSITE)).combine_chunks()
     names = counts["name"].combine_chunks()
     types = pc.index_in(counts["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
     concept = terminologies.rows_of(counts["concept_id"].fill_null("").combine_chunks())
-    is_spelt_out = np.array([len(name) > _LONGEST_ACRONYM or (name.islower() and len(name) > 3) for name in names.to_pylist()], bool)
+    is_spelt_out = np.array(
+        [len(name) > _LONGEST_ACRONYM or (name.islower() and len(name) > 3) for name in names.to_pylist()], bool
+    )
     is_mesh = np.isin(types, [ENTITY_TYPES.index("chemical"), DISEASE])
 
     keys = Names(names, types).keys
     hits = terminologies.names.look_up(keys.loose, keys.bag)
-    is_of_mesh = pc.starts_with(terminologies.concepts["concept_id"].take(np.maximum(hits.concept, 0)), "MESH:").to_numpy()
+    is_of_mesh = pc.starts_with(
+        terminologies.concepts["concept_id"].take(np.maximum(hits.concept, 0)), "MESH:"
+    ).to_numpy()
     is_name = hits.is_strict & (hits.source <= Source.SYNONYM) & is_of_mesh
-    is_named, is_own_name = (np.bincount(hits.probe, own, len(names)) > 0 for own in (is_name, hits.is_strict & (hits.concept == concept[hits.probe])))
+    is_named, is_own_name = (
+        np.bincount(hits.probe, own, len(names)) > 0
+        for own in (is_name, hits.is_strict & (hits.concept == concept[hits.probe]))
+    )
     is_contradicted = is_mesh & is_spelt_out & is_named & ~is_own_name
 
     diseases = terminologies.concepts.filter(pc.field("entity_type") == "disease")
     kinds = Counter(pc.list_flatten(diseases["parents"]).to_pylist())
-    is_class = np.array([kinds[concept_id] >= _LEAST_KINDS_OF_A_CLASS for concept_id in counts["concept_id"].to_pylist()], bool)
+    is_class = np.array(
+        [kinds[concept_id] >= _LEAST_KINDS_OF_A_CLASS for concept_id in counts["concept_id"].to_pylist()], bool
+    )
     doubted = np.flatnonzero((types == DISEASE) & is_spelt_out & (concept >= 0) & ~is_class)
+    # MeSH files anxiety under behaviour, so the terminologies have no names for it.
+    doubted = doubted[terminologies.concepts["entity_type"].take(concept[doubted]).is_valid().to_numpy()]
     is_far_fetched = np.zeros(len(names), bool)
     is_far_fetched[doubted] = ~_holds_a_name(names.take(doubted).to_pylist(), concept[doubted], terminologies)
     return counts.filter(~(is_contradicted | is_far_fetched))
+
+
+def with_fixes(
+    counts: pa.Table, fixes: Sequence[Correction], source: str, terminologies: Vocabulary, also_unmet: bool = False
+) -> pa.Table:
+    """Each string that is a fix's name, in any case or order of words, stands only for that fix's concept.
+
+    With `also_unmet`, the fixes' own names count as strings of the text.
+    """
+
+    def keys_of(table: pa.Table) -> np.ndarray:
+        types = pc.index_in(table["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
+        return Names(table["name"].combine_chunks(), types).keys.bag
+
+    def orthologues_of(table: pa.Table) -> np.ndarray:
+        rows = terminologies.rows_of(table["concept_id"].fill_null("").combine_chunks())
+        return taken(terminologies.concepts["orthologue"].to_numpy(), rows)
+
+    times = {name: _COUNT_OF_A_FIX * (name == source) for name in COUNTS}
+    rows = [
+        {"entity_type": fix.entity_type, "name": fix.text, "concept_id": next(iter(fix.concept_ids), None)} | times
+        for fix in fixes
+    ]
+    own = pa.Table.from_pylist(rows, ALIASES)
+    counts = pa.concat_tables([counts, own]) if also_unmet else counts
+    fix = find(keys_of(own), keys_of(counts))
+    met = (
+        pa.table({"name": counts["name"], "fix": fix})
+        .filter(fix >= 0)
+        .group_by(["name", "fix"], use_threads=False)
+        .aggregate([])
+    )
+    # The counts of a gene's orthologues stay, as they tell which species a spelling suggests.
+    orthologues = orthologues_of(counts)
+    is_kept = (fix < 0) | ((orthologues > 0) & (orthologues == taken(orthologues_of(own), fix)))
+    return pa.concat_tables([counts.filter(is_kept), own.take(met["fix"]).set_column(1, "name", met["name"])])
 
 
 def _holds_a_name(strings: list[str], concepts: np.ndarray, terminologies: Vocabulary) -> np.ndarray:

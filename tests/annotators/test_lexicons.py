@@ -8,7 +8,6 @@ from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
 from bioner.errors import BionerError
 from bioner.formats.lexicons.reading import read_lexicon
-from bioner.linking.linker import PackedLinker
 from tests.support.records import save
 
 GENE_ROW = [
@@ -148,18 +147,6 @@ def test_the_fingerprint_follows_the_content(tmp_path):
         PackedDictionary.read([("disease", save(tmp_path / "a", text))]).fingerprint for text in contents
     )
     assert first == same != other
-
-
-def test_linking(lexicons):
-    linker = PackedLinker.read(lexicons).load()["disease"]
-    links = linker.link(["ALZHEIMER'S DISEASES", "failure, acute renal", "hypertensive", "broken toe", "-"])
-    assert [(link.concept_ids[:1], link.is_exact) for link in links] == [
-        (("D:1",), True),
-        (("D:3",), False),
-        (("D:7",), False),
-        ((), False),
-        ((), False),
-    ]
 
 
 @pytest.mark.parametrize(
