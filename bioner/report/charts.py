@@ -1,80 +1,73 @@
-"""The report's charts, each as an SVG image in a data address, where no text of it can act as markup."""
+"""The report's charts.
+
+Bars are one SVG path, which the page stretches to any width and labels with its own text. Curves need real axes, so
+matplotlib draws them, as images in data addresses, where no text of theirs can act as markup.
+"""
 
 import base64
 import io
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import PercentFormatter
 
-from bioner.report.aggregates import CONFIDENCE_BINS, NO_YEAR
+Points = Sequence[tuple[float, float]]
 
-COLOURS = {"chemical": "#0072b2", "disease": "#d55e00", "gene": "#009e73", "species": "#e69f00", "cell_line": "#cc79a7"}
-OTHER_COLOUR = "#666666"
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
+_LINE_COLOURS = ("#1f8ad1", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+_LINE_MARKERS = "os^Dvx+*"
+_TEXT_COLOURS = {"light": "#1b1f24", "dark": "#e4e7eb"}
 
 
-def by_year(counts: Mapping[str, Counter[int]]) -> str | None:
-    years = sorted({year for own in counts.values() for year in own} - {NO_YEAR})
-    if not years:
+class Bars(NamedTuple):
+    # In a box that has a unit of width for each key, and is 100 high.
+    path: str
+    keys: range
+    peak_key: int
+    peak: int
+
+
+def bars(counts: Mapping[int | None, int], keys: range) -> Bars | None:
+    """What is counted under None is left out."""
+    known = sorted((key, count) for key, count in counts.items() if key is not None)
+    if not known:
         return None
-    with _chart("Year, where known", "Mentions") as (axes, image):
-        _stacked(axes, counts, years, years, width=0.9)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    return image[0]
+    peak_key, peak = max(known, key=lambda item: item[1])
+    # A count far below the peak still gets a bar that can be seen.
+    path = "".join(f"M{key - keys.start}.1 100v-{max(round(100 * count / peak), 2)}h.8V100z" for key, count in known)
+    return Bars(path, keys, peak_key, peak)
 
 
-def by_confidence(counts: Mapping[str, Counter[int]]) -> str | None:
-    if not counts:
+def curves(lines: Mapping[str, Points], across: str, diagonal: bool = False) -> dict[str, str] | None:
+    """Each annotator's precision against something else: an image for the light theme, and one for the dark."""
+    if not any(lines.values()):
         return None
-    with _chart("Confidence", "Mentions") as (axes, image):
-        middles = (np.arange(CONFIDENCE_BINS) + 0.5) / CONFIDENCE_BINS
-        _stacked(axes, counts, list(range(CONFIDENCE_BINS)), middles, width=0.9 / CONFIDENCE_BINS)
-    return image[0]
+    return {theme: _curves(lines, across, diagonal, colour) for theme, colour in _TEXT_COLOURS.items()}
 
 
-def curves(results: Mapping[str, Any], key: str, across: str) -> str | None:
-    """Each annotator's precision against its recall or its confidence."""
-    lines = {name: own["micro"][key] for name, own in results.items() if own["micro"][key]}
-    if not lines:
-        return None
-    with _chart(across.capitalize(), "Precision") as (axes, image):
-        for name, points in lines.items():
-            axes.plot([point[across] for point in points], [point["precision"] for point in points], ".-", label=name)
-        if across == "confidence":
-            axes.plot([0, 1], [0, 1], ":", color=OTHER_COLOUR)
-    return image[0]
-
-
-def _stacked(axes: Axes, counts: Mapping[str, Counter[int]], keys: list[int], places: Any, width: float) -> None:
-    bottom = np.zeros(len(keys))
-    for entity_type in sorted(counts):
-        heights = [counts[entity_type][key] for key in keys]
-        axes.bar(places, heights, width, bottom=bottom, label=entity_type, color=COLOURS.get(entity_type, OTHER_COLOUR))
-        bottom += heights
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-
-
-@contextmanager
-def _chart(across: str, up: str) -> Iterator[tuple[Axes, list[str]]]:
-    """The list holds the image once the block has ended."""
-    image: list[str] = []
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(5.6, 2.4), layout="constrained")
-        axes = figure.add_subplot(xlabel=across, ylabel=up)
-        yield axes, image
-        figure.legend(loc="outside right upper", frameon=False)
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-    image.append(f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")
+def _curves(lines: Mapping[str, Points], across: str, diagonal: bool, text_colour: str) -> str:
+    style: Any = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "bioner",  # or the ids inside the image would be random
+        "text.parse_math": False,
+        "font.size": 10,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), text_colour),
+    }
+    with matplotlib.rc_context(style):
+        figure = Figure(figsize=(4, 2.7 + 0.1 * len(lines)), layout="constrained")
+        axes = figure.add_subplot(xlabel=across, ylabel="Precision")
+        looks = zip(itertools.cycle(_LINE_COLOURS), itertools.cycle(_LINE_MARKERS))
+        for (name, points), (colour, marker) in zip(lines.items(), looks, strict=False):
+            if points:
+                axes.plot(*zip(*points, strict=True), color=colour, marker=marker, markersize=4, label=name)
+        if diagonal:
+            axes.plot([0, 1], [0, 1], ":", color=text_colour)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        figure.savefig(svg := io.BytesIO(), format="svg", transparent=True, metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

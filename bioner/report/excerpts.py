@@ -1,72 +1,77 @@
-"""Pieces of documents for the report: highlighted samples, and errors in their context."""
+"""Stretches of documents with their mentions marked, cut between words."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from bioner.schema import Mention
-from bioner.scoring.against_gold import Gold
-from bioner.scoring.annotation import ComparedDocument, span_of
-from bioner.scoring.placing import place
-from bioner.scoring.stretches import mentions_in, reaches
 
 SAMPLE_CHARACTERS = 2500
-_CONTEXT_CHARACTERS = 50
+_CONTEXT_CHARACTERS = 60
+_LONGEST_ERROR = 300
+# Mentions that all cross each other would take the square of their number in pieces.
+_DEEPEST = 8
 
 
-class Segment(NamedTuple):
-    """A stretch of text within which no mention begins or ends, so that crossing mentions can be shown."""
+class Opening(NamedTuple):
+    """Where a mention's element begins. One that crosses the end of another is cut there, and so has several."""
 
-    text: str
-    mentions: list[Mention]
-
-
-class ErrorExample(NamedTuple):
-    times: int
-    before: str
     mention: Mention
-    after: str
+    is_first: bool
+    is_last: bool
 
 
-def segments(text: str, mentions: Sequence[Mention]) -> Iterator[Segment]:
-    shown = [mention for mention in mentions if mention.end_char <= SAMPLE_CHARACTERS]
-    edges = sorted({0, min(len(text), SAMPLE_CHARACTERS), *(edge for mention in shown for edge in span_of(mention))})
-    for start, end in itertools.pairwise(edges):
-        yield Segment(text[start:end], [mention for mention in shown if mention.start_char <= start < mention.end_char])
-    if len(text) > SAMPLE_CHARACTERS:
-        yield Segment(" …", [])
+# Text, the start of an element, or None for the end of one.
+Step = str | Opening | None
 
 
-def errors_in_context(
-    gold: Gold, compared: Mapping[str, ComparedDocument], name: str, micro: Mapping[str, Any]
-) -> dict[str, list[ErrorExample]]:
-    """One example of each of an annotator's commonest false and missed strings."""
-    wanted = {"False": dict(micro["commonest_false_positives"]), "Missed": dict(micro["commonest_false_negatives"])}
-    examples: dict[str, list[ErrorExample]] = {kind: [] for kind in wanted}
-    for annotated in gold.corpus.documents:
-        entry = compared.get(annotated.document.doc_id)
-        if not entry or name not in entry.annotations:
-            continue
-        text, covered, found = (
-            entry.document.text,
-            entry.annotations[name].entity_types,
-            entry.annotations[name].mentions,
-        )
-        expected, _, stretches = place(annotated, entry.document)
-        found = mentions_in(stretches, found)
-        seen = entry.annotations[name].stretches_for
-        expected = [one for one in expected if reaches(seen(one.entity_type), one.start_char, one.end_char)]
-        for kind, own, other in (("False", found, expected), ("Missed", expected, found)):
-            right = {(span_of(mention), mention.entity_type) for mention in other}
-            for mention in own:
-                is_scored = mention.entity_type in covered and mention.entity_type in gold.entity_types
-                if (
-                    is_scored
-                    and (span_of(mention), mention.entity_type) not in right
-                    and (count := wanted[kind].pop(mention.mention, 0))
-                ):
-                    before = text[max(mention.start_char - _CONTEXT_CHARACTERS, 0) : mention.start_char]
-                    examples[kind].append(
-                        ErrorExample(count, before, mention, text[mention.end_char :][:_CONTEXT_CHARACTERS])
-                    )
-    return {kind: sorted(errors, key=lambda error: -error.times) for kind, errors in examples.items()}
+def sample(text: str, mentions: Iterable[Mention]) -> list[Step]:
+    return excerpt(text, mentions, 0, _word_end(text, 0, SAMPLE_CHARACTERS))
+
+
+def context_of(text: str, mention: Mention) -> tuple[int, int]:
+    """The start and end of the words around a mention."""
+    start = max(mention.start_char - _CONTEXT_CHARACTERS, 0)
+    if start and (space := re.search(r"\s", text[start - 1 : mention.start_char])):
+        start += space.start()
+    end = min(mention.end_char, mention.start_char + _LONGEST_ERROR)
+    return start, _word_end(text, end, end + _CONTEXT_CHARACTERS)
+
+
+def excerpt(text: str, mentions: Iterable[Mention], start: int, end: int) -> list[Step]:
+    """An inner mention's element lies inside that of the outer one, and so is the one that a pointer meets."""
+    shown = sorted((one for one in mentions if one.start_char < end and one.end_char > start), key=outer_first)
+    return [
+        "…\N{NO-BREAK SPACE}" * (start > 0),
+        *_steps(text, shown, start, end),
+        "\N{NO-BREAK SPACE}…" * (end < len(text)),
+    ]
+
+
+def outer_first(mention: Mention) -> tuple[int, int, str]:
+    """Mentions of one span go by their other fields, not by the order of their rows."""
+    return mention.start_char, -mention.end_char, repr(mention)
+
+
+def _steps(text: str, mentions: list[Mention], start: int, end: int) -> Iterator[Step]:
+    spans = [(max(one.start_char, start), min(one.end_char, end)) for one in mentions]
+    open_now: list[int] = []
+    for left, right in itertools.pairwise(sorted({start, end, *itertools.chain(*spans)})):
+        covering = [index for index, (first, last) in enumerate(spans) if first <= left < last][:_DEEPEST]
+        while open_now != covering[: len(open_now)]:
+            open_now.pop()
+            yield None
+        for index in covering[len(open_now) :]:
+            first, last = spans[index]
+            yield Opening(mentions[index], first == left, all(last <= spans[outer][1] for outer in open_now))
+            open_now.append(index)
+        yield text[left:right]
+    yield from [None] * len(open_now)
+
+
+def _word_end(text: str, least: int, most: int) -> int:
+    """The last end of a word between two offsets. Where no word ends there, the second of them."""
+    if most >= len(text):
+        return len(text)
+    return next((offset for offset in range(most, least - 1, -1) if text[offset].isspace()), most)

@@ -1,22 +1,28 @@
-"""Gather the parts of the report, and fill its template."""
+"""Gather the parts of the report, and fill its templates."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from datetime import UTC, datetime
 
 import jinja2
 
+import bioner
 from bioner.engine.interface import Engine
 from bioner.errors import BionerError, UsageError
+from bioner.formats.registries import concept_address
 from bioner.io.folder import Folder
-from bioner.report import charts
-from bioner.report.aggregates import aggregate, commonest
-from bioner.report.excerpts import errors_in_context, segments
-from bioner.scoring.against_gold import Gold, score_annotators
-from bioner.scoring.matching import Criterion
+from bioner.report import charts, excerpts, wording
+from bioner.report.against_gold import gold_part
+from bioner.report.counting import CONFIDENCE_BINS, count_mentions
+from bioner.report.marks import marks_of
+from bioner.report.overview import concept_names, concepts_in, overview_of
+from bioner.report.runs import recent_runs
+from bioner.scoring.against_gold import Gold
+from bioner.scoring.tables import left_out_lines
 from bioner.store.layout import TABLES
 from bioner.store.snapshot import Snapshot
-from bioner.tasks.evaluate import agreement_among, gold_documents
+from bioner.tasks.evaluate import agreement_among
+from bioner.tasks.fetching import fetch
 from bioner.tasks.status import store_status
 
 
@@ -34,43 +40,60 @@ def check_target(folder: Folder, name: str, store: Folder) -> None:
 
 
 def report_page(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gold | None) -> str:
-    names = names or sorted(store.manifest.sets)
+    """From the element `contents-of-store` on, the page depends only on the store's rows and on the gold."""
+    names = list(dict.fromkeys(names)) or sorted(store.manifest.sets, key=lambda name: (name != "bioner", name))
     for name in names:
         store.settings_of(name)
-    found = aggregate(engine, store, names)
+    scored = gold_part(engine, store, names, gold) if gold else None
+    counts = count_mentions(engine, store, names)
+    overviews = {name: overview_of(counts, name) for name in names}
+    samples = fetch(engine, store, names, counts.sample_ids)
+    agreement = agreement_among(engine, store, names) if len(names) > 1 else {}
+
+    mentions = [one for entry in samples.values() for own in entry.annotations.values() for one in own.mentions]
+    mentions += scored.mentions_shown() if scored else []
+    concept_ids = concepts_in(list(overviews.values())).union(*(mention.concept_ids for mention in mentions))
+    entity_types = {mention.entity_type for mention in mentions}.union(
+        *(own.types for own in overviews.values()), gold.entity_types if gold else ()
+    )
+    environment = _environment()
+    environment.globals |= {"marks": marks_of(entity_types), "concept_names": concept_names(store, concept_ids)}
+    page = environment.get_template("page.html").render(
+        name=store.folder.root.rpartition("/")[2],
+        made=datetime.now(UTC),
+        version=bioner.__version__,
+        status=store_status(store),
+        runs=recent_runs(store.folder),
+        overviews=overviews,
+        agreement=[(one, other, agreement[one][other]) for one, other in itertools.combinations(names, 2)],
+        gold=scored,
+        samples=[samples[doc_id] for doc_id in counts.sample_ids],
+    )
+    # A file's name may have bytes that are not UTF-8.
+    return page.encode(errors="replace").decode()
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("bioner.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader("bioner.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {
-        "number": "{:,.0f}".format,
-        "rate": "{:,.1f}".format,
-        "percent": lambda share: f"{100 * share:.1f}",
+        "number": "{:,}".format,
+        "counted": wording.counted,
+        "percent": wording.percent,
+        "duration": wording.duration,
+        "moment": wording.moment,
+        "path": wording.path,
     }
-    return environment.get_template("page.html").render(
-        name=store.folder.root.rpartition("/")[2],
-        status=asdict(store_status(store)),
-        counts=found.counts,
-        samples=found.samples,
-        agreement=agreement_among(engine, store, names) if len(names) > 1 else None,
-        gold=gold and _against_gold(engine, store, names, gold),
-        charts=charts,
-        commonest=commonest,
-        segments=segments,
-    )
-
-
-def _against_gold(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gold) -> dict[str, Any]:
-    compared = gold_documents(engine, store, names, gold)
-    looked = {
-        name
-        for entry in compared.values()
-        for name, annotation in entry.annotations.items()
-        if not set(annotation.entity_types).isdisjoint(gold.entity_types)
+    environment.globals |= {
+        "bars": charts.bars,
+        "confidence_bins": range(CONFIDENCE_BINS),
+        "concept_address": concept_address,
+        "left_out_lines": left_out_lines,
+        "sample": excerpts.sample,
     }
-    evaluation = score_annotators(
-        gold, compared, [name for name in names if name in looked] or names, Criterion()
-    ).as_json()
-    errors = {
-        name: errors_in_context(gold, compared, name, own["micro"]) for name, own in evaluation["annotators"].items()
-    }
-    return evaluation | {"errors": errors}
+    return environment

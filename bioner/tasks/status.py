@@ -1,15 +1,23 @@
 """What a store holds, from its manifest and small files alone."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from bioner.store import layout
 from bioner.store.files import read_table
+from bioner.store.manifest import StoredFile
+from bioner.store.quarantine import FAILED_FILES
 from bioner.store.runs import recent_summaries
 from bioner.store.snapshot import Snapshot
 
 QUARANTINE_ROWS_SHOWN = 20
+RUNS_SHOWN = 10
 _RUNS_SEARCHED = 50
+# Among the quarantine's files. Those of format 1 hold records too, which differ from files by having a position.
+_LISTS_FAILED_FILES = re.compile(rf"{FAILED_FILES}-\d+|inputs|import-.+-files")
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,8 @@ class Status:
     shards: int
     annotators: list[SetStatus]
     quarantined: int
+    # Those of the quarantine's rows that stand for a whole file. They come first in `quarantine`.
+    failed_files: int
     quarantine: list[QuarantineRow]
     # The newest first.
     recent_runs: list[RunStatus]
@@ -60,32 +70,51 @@ class Status:
 
 
 def store_status(store: Snapshot, finished: bool = True) -> Status:
-    # Files that could not be read come first.
-    files = sorted(
-        store.files_in(layout.QUARANTINE),
-        key=lambda file: not layout.name_of(file.path).startswith(("files", "inputs")),
-    )
-    examples: list[QuarantineRow] = []
-    for file in files if finished else ():
-        if (room := QUARANTINE_ROWS_SHOWN - len(examples)) > 0:
-            examples += [QuarantineRow(**row) for row in read_table(store.folder, file)[:room].to_pylist()]
+    files = store.files_in(layout.QUARANTINE)
+    failed_files, examples = _quarantine_examples(store, files) if finished else (0, [])
     summaries = recent_summaries(store.folder, _RUNS_SEARCHED)
     done = [summary for summary in summaries if summary["outcome"] == "done"]
+
+    def last(step: str) -> dict[str, Any] | None:
+        return next((run[step] | {"started": run.get("started")} for run in done if run.get(step)), None)
+
     return Status(
-        finished,
-        store.manifest.format_version,
-        store.manifest.run,
-        store.document_count(),
-        len(store.shards()),
-        [_set_status(store, name) for name in sorted(store.manifest.sets)],
-        sum(file.rows for file in files),
-        examples,
-        [RunStatus(*(summary.get(name) for name in RunStatus.__annotations__)) for summary in summaries[:10]],  # type: ignore[arg-type]
-        *(
-            next((run[step] | {"started": run["started"]} for run in done if run.get(step)), None)
-            for step in ("ingest", "annotate")
-        ),
+        finished=finished,
+        format_version=store.manifest.format_version,
+        run=store.manifest.run,
+        documents=store.document_count(),
+        shards=len(store.shards()),
+        annotators=[_set_status(store, name) for name in sorted(store.manifest.sets)],
+        quarantined=sum(file.rows for file in files),
+        failed_files=failed_files,
+        quarantine=examples,
+        recent_runs=[RunStatus(*map(summary.get, RunStatus.__annotations__)) for summary in summaries[:RUNS_SHOWN]],  # type: ignore[arg-type]
+        last_ingest=last("ingest"),
+        last_annotate=last("annotate"),
     )
+
+
+def _quarantine_examples(store: Snapshot, files: list[StoredFile]) -> tuple[int, list[QuarantineRow]]:
+    """How many files could not be read, and the first rows: those files by name, and then records."""
+    failed_files, failures, records = 0, list[QuarantineRow](), list[QuarantineRow]()
+    for file in files:
+        may_list_files = _LISTS_FAILED_FILES.fullmatch(layout.name_of(file.path))
+        if not may_list_files and len(records) >= QUARANTINE_ROWS_SHOWN:
+            continue
+        table = read_table(store.folder, file)
+        if may_list_files:
+            failed = table.filter(table["position"].is_null())
+            failed_files += len(failed)
+            failures += _first_rows(failed)
+            table = table.filter(table["position"].is_valid())
+        records += _first_rows(table)
+    failures.sort(key=lambda row: (row.source, row.reason))
+    return failed_files, [*failures, *records][:QUARANTINE_ROWS_SHOWN]
+
+
+def _first_rows(table: pa.Table) -> list[QuarantineRow]:
+    table = table.sort_by([(column, "ascending") for column in table.column_names])
+    return [QuarantineRow(**row) for row in table[:QUARANTINE_ROWS_SHOWN].to_pylist()]
 
 
 def _set_status(store: Snapshot, name: str) -> SetStatus:

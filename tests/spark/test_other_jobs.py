@@ -44,8 +44,8 @@ def test_from_a_corpus_to_an_exported_silver_standard(real_data, tmp_path, bione
         assert mentions(tmp_path / "spark", name, COLUMNS) == mentions(tmp_path / "alone", name, COLUMNS)
     pages = [(tmp_path / f"{name}.html").read_text() for name in ("alone", "spark")]
     # All but the runs' times: the counts, the agreement, the scores and the samples.
-    ours, theirs = (page.partition("<h2>Mentions")[2] for page in pages)
-    assert (ours == theirs, ours.count("<h2>") >= 6, "Sample" in ours) == (True, True, True)
+    ours, theirs = (page.partition('<div id="contents-of-store">')[2] for page in pages)
+    assert (ours == theirs, ours.count("<h2") >= 6, "Sample" in ours) == (True, True, True)
     round_trip, scored = (json.loads(out)["annotators"] for _, out in on_spark[-2:])
     assert (round_trip["back"]["micro"]["precision"], round_trip["back"]["micro"]["recall"] >= 0.9) == (1, True)
     assert (scored["gold"]["micro"]["true_positives"], scored["gold"]["micro"]["f1"]) == (787, 1)

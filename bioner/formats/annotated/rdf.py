@@ -7,6 +7,7 @@ from typing import IO
 from urllib.parse import quote
 
 from bioner.formats.annotated.writing import sections_of, short, span_of
+from bioner.formats.registries import concept_address, in_bioregistry
 from bioner.schema import AnnotatedDocument, Document, Mention
 
 _PREFIXES = """\
@@ -18,14 +19,6 @@ _PREFIXES = """\
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
-# Bioregistry's prefix for each of ours, in lower case. HGVS is missing on purpose: "p.V600E" names no sequence.
-_BIOREGISTRY = {
-    **{prefix: prefix for prefix in (
-        "chebi", "cl", "dbsnp", "doid", "drugbank", "efo", "ensembl", "go", "hgnc", "hp", "mesh", "mgi", "mondo",
-        "ncbigene", "ncbitaxon", "ncit", "omim", "pr", "uberon", "umls", "uniprot",
-    )},
-    "cvcl": "cellosaurus", "uniprotkb": "uniprot",
-}  # fmt: skip
 
 
 def write(documents: Iterable[AnnotatedDocument], out: IO[bytes], left_out: Counter[str], annotator: str) -> None:
@@ -55,7 +48,7 @@ def _document(name: str, document: Document) -> str:
         "rdf:value": document.text,
     }
     properties = [
-        *(f"dcterms:source {_in_bioregistry(prefix, local)}" for prefix, local in sources.items() if local),
+        *(f"dcterms:source <{in_bioregistry(prefix, local)}>" for prefix, local in sources.items() if local),
         *([f'dcterms:issued "{document.year:04}"^^xsd:gYear'] if document.year else []),
         *(f"{key} {_literal(value)}" for key, value in values.items() if value is not None),
     ]
@@ -90,13 +83,7 @@ def _position(start: int, end: int) -> str:
 
 
 def _address(curie: str) -> str | None:
-    ours, _, local = curie.partition(":")
-    prefix = _BIOREGISTRY.get(ours.lower())
-    return _in_bioregistry(prefix, local) if prefix and local else None
-
-
-def _in_bioregistry(prefix: str, local: str) -> str:
-    return f"<https://bioregistry.io/{prefix}:{quote(local)}>"
+    return f"<{address}>" if (address := concept_address(curie)) else None
 
 
 def _unresolved(curie: str, mention: Mention) -> str:

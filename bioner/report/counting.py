@@ -1,0 +1,143 @@
+"""Count a store's mentions for the report, exactly, in one pass over its shards.
+
+There is a limit to the number of tasks, and each sends one row for each distinct thing that it has counted. A concept
+or a string always goes to the same bucket, so the buckets' commonest hold those of the whole store. Only they reach
+the driver.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from heapq import nsmallest
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.engine.interface import Engine, Message, buckets_for, in_groups, shard_groups
+from bioner.store.shards import Shard
+from bioner.store.snapshot import Snapshot
+from bioner.tables import packed, rows_among, split_by, unpacked, with_columns
+from bioner.text.hashing import stable_hash
+
+SAMPLE_DOCUMENTS = 10
+CONFIDENCE_BINS = 20
+COMMONEST = 10
+STRINGS_OF_CONCEPT = 4
+_MOST_TASKS = 128  # or one for each core
+_COUNTS = ("documents", "mentions")
+
+# Each kind of table has `entity_type`, `documents` and `mentions`, and these columns:
+#   totals    `year`, `confidence_bin` and `is_linked`
+#   concepts  `concept_id`, `mention` and `year`. A row counts either one string or, where `mention` is null, one year
+#   unlinked  `mention`
+Kind = Literal["totals", "concepts", "unlinked"]
+
+
+class Counts(NamedTuple):
+    # By annotator and kind, with the commonest first. A table without rows is left out.
+    tables: dict[tuple[str, Kind], pa.Table]
+    # Documents that have mentions, drawn by their ids alone.
+    sample_ids: list[str]
+
+
+def count_mentions(engine: Engine, store: Snapshot, names: Sequence[str]) -> Counts:
+    shards = store.shards()
+    groups = in_groups(shards, min(len(shard_groups(engine, shards)), max(_MOST_TASKS, engine.cores)))
+    buckets = buckets_for(groups)
+    doc_ids, parts = [], defaultdict(list)
+    for result in engine.exchange("counting", partial(_send, names, buckets), groups, _add_bucket, width=buckets):
+        if isinstance(result, str):
+            doc_ids.append(result)
+        else:
+            key, part = result
+            parts[key].append(part)
+    tables = {(name, kind): _KEPT[kind](unpacked(own)) for (name, kind), own in parts.items()}
+    return Counts(tables, _drawn(doc_ids))
+
+
+def _send(names: Sequence[str], buckets: int, shards: Sequence[Shard]) -> Iterator[Message | str]:
+    """Also yields its documents for the sample."""
+    tables: dict[tuple[str, Kind], pa.Table] = {}
+    sample: list[str] = []
+    for shard in shards:
+        documents = shard.read_documents(["doc_id", "year"])
+        for name, file in shard.read_sets(names).items():
+            for kind, table in _counted(file.table, documents).items():
+                earlier = tables.get((name, kind))
+                tables[name, kind] = table if earlier is None else _summed(pa.concat_tables([earlier, table]))
+            sample = _drawn([*sample, *file.table["doc_id"].unique().to_pylist()])
+    yield from sample
+    for (name, kind), table in tables.items():
+        subjects = table[{"totals": "entity_type", "concepts": "concept_id", "unlinked": "mention"}[kind]].to_pylist()
+        homes = pa.array([stable_hash(subject) % buckets for subject in subjects], pa.int32())
+        yield from (Message((name, kind, bucket), packed(own)) for bucket, own in split_by(table, homes))
+
+
+def _add_bucket(address: tuple[str, Kind, int], parts: list[bytes]) -> Iterator[tuple[tuple[str, Kind], bytes]]:
+    name, kind, _ = address
+    yield (name, kind), packed(_KEPT[kind](_summed(unpacked(parts))))
+
+
+def _counted(mentions: pa.Table, documents: pa.Table) -> dict[Kind, pa.Table]:
+    """A mention with several ids counts for each of them."""
+    ids = mentions["concept_ids"].combine_chunks()
+    bins = pc.floor(pc.multiply(mentions["confidence"], CONFIDENCE_BINS)).cast(pa.int32())
+    rows = with_columns(
+        mentions.select(["doc_id", "entity_type", "mention"]),
+        year=documents["year"].take(pc.index_in(mentions["doc_id"], documents["doc_id"])),
+        confidence_bin=pc.min_element_wise(bins, CONFIDENCE_BINS - 1, skip_nulls=False),
+        is_linked=pc.greater(pc.list_value_length(ids), 0),
+    )
+    linked = with_columns(rows.take(pc.list_parent_indices(ids)), concept_id=ids.flatten())
+    of_concepts = [_grouped(linked, "concept_id", "mention"), _grouped(linked, "concept_id", "year")]
+    return {
+        "totals": _grouped(rows, "year", "confidence_bin", "is_linked"),
+        "concepts": pa.concat_tables(of_concepts, promote_options="default"),
+        "unlinked": _grouped(rows.filter(pc.invert(rows["is_linked"])), "mention"),
+    }
+
+
+def _grouped(rows: pa.Table, *columns: str) -> pa.Table:
+    groups = rows.group_by(["entity_type", *columns], use_threads=False)
+    counted = groups.aggregate([("doc_id", "count_distinct"), ("doc_id", "count")])
+    return counted.rename_columns({"doc_id_count_distinct": "documents", "doc_id_count": "mentions"})
+
+
+def _summed(table: pa.Table) -> pa.Table:
+    """Counts of documents add up too, since no document is in two shards."""
+    groups = table.group_by([name for name in table.column_names if name not in _COUNTS], use_threads=False)
+    summed = groups.aggregate([(name, "sum") for name in _COUNTS])
+    return summed.rename_columns({f"{name}_sum": name for name in _COUNTS}).select(table.column_names)
+
+
+def _commonest(table: pa.Table, column: str, most: int, by: Sequence[str] = _COUNTS) -> pa.Table:
+    """Ties go by the alphabet, so that the order in which the rows came has no effect."""
+    return table.sort_by([*((name, "descending") for name in by), (column, "ascending")])[:most]
+
+
+def _commonest_strings(table: pa.Table) -> pa.Table:
+    return pa.concat_tables(_commonest(own, "mention", COMMONEST) for _, own in split_by(table, table["entity_type"]))
+
+
+def _commonest_concepts(table: pa.Table) -> pa.Table:
+    """Their years and their commonest strings."""
+    kept = []
+    for _, of_type in split_by(table, table["entity_type"]):
+        totals = _summed(of_type.filter(of_type["mention"].is_null()).select(["concept_id", *_COUNTS]))
+        for concept_id in _commonest(totals, "concept_id", COMMONEST)["concept_id"].to_pylist():
+            own = rows_among(of_type, [concept_id], "concept_id")
+            strings = _commonest(own.filter(own["mention"].is_valid()), "mention", STRINGS_OF_CONCEPT, by=["mentions"])
+            kept += [own.filter(own["mention"].is_null()), strings]
+    return pa.concat_tables(kept)
+
+
+_KEPT: dict[Kind, Callable[[pa.Table], pa.Table]] = {
+    "totals": _summed,
+    "concepts": _commonest_concepts,
+    "unlinked": _commonest_strings,
+}
+
+
+def _drawn(doc_ids: Iterable[str]) -> list[str]:
+    return nsmallest(SAMPLE_DOCUMENTS, set(doc_ids), key=lambda doc_id: (stable_hash(doc_id), doc_id))
