@@ -34,7 +34,8 @@ def test_commands(in_workplace, bioner, tmp_path):
     ]
     save(tmp_path / "options.toml", blocks("docs/installing.md", "toml")[0])
     save(tmp_path / "crf.toml", blocks("docs/training.md", "toml")[1])
-    for line in [*lines, "bioner annotate --config options.toml", "bioner train crf.toml --out crf"]:
+    from_nothing = blocks("docs/training.md", "sh")[1].splitlines()
+    for line in [*lines, "bioner annotate --config options.toml", *from_nothing]:
         outcome = bioner(*shlex.split(line)[1:])
         assert outcome.status == 0, (line, outcome.err)
 
