@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bioner.scoring.tally import Score
+from bioner.scoring.measures import Score
 from bioner.text.abbreviations import find_abbreviations
 
 Pairs = set[tuple[str, str]]

@@ -54,8 +54,9 @@ model: build/models/bundled/settings.json
 	cp build/models/bundled/* bioner/model/bundled/
 	$(MAKE) linker
 
-accuracy: $(patsubst %,build/models/%/settings.json,development feature-crf jnlpba mirna mirna-feature-crf ncbi-word2vec ncbi-fasttext s800)
+accuracy: $(patsubst %,build/models/%/settings.json,development feature-crf jnlpba mirna mirna-feature-crf ncbi-word2vec ncbi-fasttext s800 voter-crf voter-memory)
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.methods
 	$(BIN)/python -m benchmarks.abbreviations "$$DATA/abbreviations/MED1250_labeled"
 	$(BIN)/python -m benchmarks.harmonisation
 	$(BIN)/python -m benchmarks.linking

@@ -30,7 +30,8 @@ class _CRFLoss(torch.autograd.Function):
     def forward(context: Any, emissions: Tensor, transitions: Tensor, *given: Tensor) -> Tensor:
         scores, moves = emissions.detach().cpu().numpy(), transitions.detach().double().exp().cpu().numpy()
         gradients = np.zeros_like(scores), np.zeros_like(moves)
-        loss = _loss_and_gradients(scores, moves, *(tensor.cpu().numpy() for tensor in given), *gradients)
+        lengths, tags, teaches = (tensor.cpu().numpy() for tensor in given)
+        loss = _loss_and_gradients(scores, moves, lengths, tags, teaches, *gradients)
         context.save_for_backward(*(torch.from_numpy(gradient).to(emissions) for gradient in gradients))
         return emissions.new_tensor(loss)
 

@@ -25,7 +25,7 @@ def widened(model: NeuralModel, kept: Sequence[Head]) -> tuple[NeuralModel, dict
     is_old_unit, is_old_output = torch.arange(units + NEW_UNITS) < units, torch.arange(outputs + NEW_UNITS) < outputs
     is_old_gate = is_old_unit.repeat(3)  # [3 * units]
     # For each weight, which entries feed an old unit, and which of them also come from an old one.
-    places = {
+    places: dict[str, tuple[Tensor, Tensor | bool]] = {
         "sentences.lstm.input_gates.weight": (is_old_gate.repeat(2).unsqueeze(1), True),
         "sentences.lstm.input_gates.bias": (is_old_gate.repeat(2), True),
         "sentences.lstm.recurrent": (is_old_gate, is_old_unit.unsqueeze(1)),

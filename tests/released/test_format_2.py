@@ -17,6 +17,8 @@ def test_a_model_keeps_its_fingerprint_mentions_and_confidences(tmp_path):
     assert pack_model(tmp_path / "model").fingerprint == then["fingerprint"]
     tagger = Tagger.load(tmp_path / "model", precision="fp32")
     for text, expected in then["texts"]:
-        now = {(found.start_char, found.end_char, found.entity_type): found.confidence for found in tagger.tag([text])[0]}
+        now = {
+            (found.start_char, found.end_char, found.entity_type): found.confidence for found in tagger.tag([text])[0]
+        }
         assert now == pytest.approx({(start, end, name): sure for start, end, name, sure in expected}, abs=1e-5)
         assert now
