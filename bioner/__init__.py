@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from bioner.api.store import Store
 
 __all__ = ["BionerError", "Store", "Tagger"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> object:

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from tests.support.commands import CHECKOUT, SAMPLE, blocks
-from tests.support.records import pubtator, save
+from tests.support.records import article, pubmed, pubtator, save
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
@@ -29,7 +29,7 @@ def test_commands(in_workplace, bioner, tmp_path):
     )
     lines = [
         line
-        for page in ("silver", "evaluation", "report", "training")
+        for page in ("silver", "evaluation", "report", "training", "exporting", "store")
         for line in blocks(f"docs/{page}.md", "sh")[0].splitlines()
     ]
     save(tmp_path / "options.toml", blocks("docs/installing.md", "toml")[0])
@@ -40,8 +40,15 @@ def test_commands(in_workplace, bioner, tmp_path):
         assert outcome.status == 0, (line, outcome.err)
 
 
-def test_the_query_and_the_python_example(in_workplace, capsys):
-    assert ("donepezil", 1) in duckdb.sql(blocks("docs/store.md", "sql")[0]).fetchall()
+def test_the_query_and_the_python_examples(in_workplace, capsys, tmp_path):
+    assert (1987, "chemical", 1) in duckdb.sql(blocks("docs/store.md", "sql")[0]).fetchall()
+    capsys.readouterr()
+    tagging, storing = blocks("docs/python.md", "python")
+    exec(tagging)
+    assert capsys.readouterr().out == blocks("docs/python.md", "text")[0]
+    save(tmp_path / "mirror/a.xml", pubmed(article(1, "Aspirin works.")))
+    exec(storing)
+    assert capsys.readouterr().out == "1 1 []\n"
     exec(blocks("README.md", "python")[0])
     assert capsys.readouterr().out.startswith("0 7 Aspirin chemical")
 

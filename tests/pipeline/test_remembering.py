@@ -1,10 +1,13 @@
 """The store remembers its inputs and its sets, so that a command without options continues it."""
 
+import itertools
 import shutil
 
 import pytest
 
 from bioner import BionerError, Store
+from bioner.engine.in_process import InProcessEngine
+from bioner.engine.interface import Resources
 from bioner.ingest import reading
 from bioner.tasks import tagged_sets
 from tests.support.library import AFTER, BEFORE, SETS
@@ -195,3 +198,24 @@ def test_the_quarantine_holds_only_what_is_wrong_now(library):
     library.run()
     assert reasons() == []
     assert [file.name for file in (library.store / "quarantine").iterdir()] == ["empty.parquet"]
+
+
+def test_corrections_are_remembered_and_another_table_takes_their_place(library):
+    store, table = Store(library.store), library.folder / "corrections.csv"
+    store.annotate(
+        "caps", corrections=save(table, "text,type,id\nadded,chemical,MESH:C000001\nstays,chemical,MESH:C000002\n")
+    )
+    table.unlink()
+    library.add_update().run()
+    added = [("4", "stays", ["MESH:C000002"]), ("5", "added", ["MESH:C000001"])]
+    assert set(map(repr, added)) <= set(map(repr, mentions(library.store, "caps", IDS)))
+    store.annotate("caps", forget="corrections")
+    assert_holds(library.store, AFTER)
+
+
+def test_a_worker_with_two_gpus_keeps_a_model_on_each(library, monkeypatch):
+    devices = itertools.cycle(["0", "1"])
+    monkeypatch.setattr(InProcessEngine, "task_resources", staticmethod(lambda: Resources(1, next(devices))))
+    save(library.mirror / "more.xml", pubmed(*(article(pmid, "AB") for pmid in range(10, 20))))
+    result = Store(library.store).run(library.mirror, model=library.model("fresh")).annotate
+    assert (result.shards.tagged, result.model_loads) == (7, 2)

@@ -7,6 +7,7 @@ from bioner import Tagger
 from bioner.errors import BionerError
 from bioner.spark import tag_dataframe
 from tests.support.commands import ACTIVATED, SAMPLE, blocks, command
+from tests.support.records import save
 from tests.support.stores import mentions, run, texts
 
 
@@ -29,6 +30,16 @@ def test_a_column_is_added_and_the_others_pass_through(spark):
     ]
     assert [row.mentions and [tuple(mention)[:4] for mention in row.mentions] for row in tagged] == expected
     assert tagged[0].mentions[0].mention == "Aspirin"
+
+
+def test_a_lexicon_and_corrections_reach_the_executors(spark, tmp_path):
+    options = {
+        "link": {"disease": save(tmp_path / "diseases.tsv", "asthma\tD:1\n")},
+        "corrections": save(tmp_path / "corrections.csv", "text,type,id\nzorp,chemical,MESH:C000001\n"),
+    }
+    text = "The zorp can provoke asthma."
+    (row,) = tag_dataframe(spark.createDataFrame([(text,)], "text string"), **options).collect()
+    assert [(one.mention, one.concept_ids) for one in row.mentions] == [("zorp", ["MESH:C000001"]), ("asthma", ["D:1"])]
 
 
 OVER_CONNECT = """
