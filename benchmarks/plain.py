@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 BATCH, SINGLES = 10_000, 1000
@@ -67,8 +68,8 @@ def ingest(*files: str) -> dict[str, float]:
     from bioner.engine.in_process import InProcessEngine
 
     class PlainStore(Store):
-        def _engine(self, command: str, cores: int | None) -> InProcessEngine:
-            return InProcessEngine()
+        def _engine(self, command: str, cores: int | None) -> nullcontext:
+            return nullcontext(InProcessEngine())
 
     with tempfile.TemporaryDirectory() as folder:
         store = PlainStore(folder)
