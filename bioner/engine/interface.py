@@ -13,6 +13,7 @@ T_co = TypeVar("T_co", covariant=True)
 _SHARDS_PER_TASK = 8
 # Each sender has a message for each bucket. With a fixed limit on buckets, messages grow only with the senders.
 MOST_BUCKETS = 128
+_MOST_COUNTING_TASKS = 128  # or one for each core
 
 
 class Message(NamedTuple):
@@ -87,6 +88,11 @@ def in_groups(items: Sequence[T], groups: int) -> list[Sequence[T]]:
 
 def shard_groups(engine: Engine, shards: Sequence[T]) -> list[Sequence[T]]:
     return in_groups(shards, max(engine.cores, len(shards) // _SHARDS_PER_TASK)) if shards else []
+
+
+def counting_groups(engine: Engine, shards: Sequence[T]) -> list[Sequence[T]]:
+    """For tasks that each send a table of counts. Their number is limited, so the shuffle stops growing."""
+    return in_groups(shards, min(len(shard_groups(engine, shards)), max(_MOST_COUNTING_TASKS, engine.cores)))
 
 
 def buckets_for(groups: Sequence[Any]) -> int:

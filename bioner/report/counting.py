@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.engine.interface import Engine, Message, buckets_for, in_groups, shard_groups
+from bioner.engine.interface import Engine, Message, buckets_for, counting_groups
 from bioner.store.shards import Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tables import packed, rows_among, split_by, unpacked, with_columns
@@ -24,7 +24,6 @@ SAMPLE_DOCUMENTS = 10
 CONFIDENCE_BINS = 20
 COMMONEST = 10
 STRINGS_OF_CONCEPT = 4
-_MOST_TASKS = 128  # or one for each core
 _COUNTS = ("documents", "mentions")
 
 # Each kind of table has `entity_type`, `documents` and `mentions`, and these columns:
@@ -42,8 +41,7 @@ class Counts(NamedTuple):
 
 
 def count_mentions(engine: Engine, store: Snapshot, names: Sequence[str]) -> Counts:
-    shards = store.shards()
-    groups = in_groups(shards, min(len(shard_groups(engine, shards)), max(_MOST_TASKS, engine.cores)))
+    groups = counting_groups(engine, store.shards())
     buckets = buckets_for(groups)
     doc_ids, parts = [], defaultdict(list)
     for result in engine.exchange("counting", partial(_send, names, buckets), groups, _add_bucket, width=buckets):

@@ -52,7 +52,7 @@ def _run_of(summary: _Entry) -> Run:
     failures = [failure for entry in (ingest, imported) if entry for failure in entry["failures"]]
     derived = {
         "steps": [step for key, describe in _STEPS.items() if summary.get(key) for step in describe(summary[key])],
-        "failed_files": ingest["files"]["failed"] if ingest else len(failures),
+        "failed_files": ingest["files"]["failed"] if ingest else (imported or {}).get("files_failed", len(failures)),
         "failures": sorted(failures, key=lambda failure: failure["source"]),
     }
     return msgspec.convert({**summary, **derived}, Run)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bioner.engine.interface import Engine, Message, Shared, shard_groups
+from bioner.engine.interface import Engine, Message, Shared, counting_groups
 from bioner.errors import BionerError
 from bioner.scoring.against_gold import Gold, score_annotators
 from bioner.scoring.annotation import Annotation, ComparedDocument
@@ -73,7 +73,7 @@ def _tally_pairs(
     # Where a table of mentions is scored and has no row for a document, it found nothing there.
     tables = {name: store.entity_types(name) for name, _ in wanted if store.settings_of(name).lists_mentions_only}
     send = partial(_tally_shards, pairs, engine.share(criterion), only, tables)
-    groups = shard_groups(engine, [shard for shard in store.shards() if shard.sets.keys() & names])
+    groups = counting_groups(engine, [shard for shard in store.shards() if shard.sets.keys() & names])
     return dict(engine.exchange("scoring", send, groups, _add_tallies, width=min(len(pairs), engine.cores)))
 
 

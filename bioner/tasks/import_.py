@@ -65,8 +65,10 @@ class ImportResult:
     documents: DocumentCounts
     mentions: MentionCounts
     mentions_with_unknown_ids: int
+    # The first of the files that could not be read, which number `files_failed`.
     failures: list[Failure]
     seconds: float
+    files_failed: int
     files_opened: int = 0
     files_skipped: int = 0
 
@@ -127,7 +129,9 @@ def import_annotations(
     )
     fates = [counts[fate] for fate in ("imported", "unplaced", "faulty")]
     seconds = round(time.monotonic() - started, 2)
-    return ImportResult(name, documents, MentionCounts(sum(fates), *fates), counts["unknown_ids"], failures, seconds)
+    return ImportResult(
+        name, documents, MentionCounts(sum(fates), *fates), counts["unknown_ids"], failures, seconds, counts["failed"]
+    )
 
 
 def _remember(change: Transaction, name: str, command: ImportSettings, counts: Counter[str], anew: bool) -> None:

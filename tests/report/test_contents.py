@@ -157,7 +157,7 @@ def test_the_page_does_not_grow_with_the_store(store, tmp_path):
 def test_what_tasks_send_does_not_grow_with_the_documents(store, tmp_path, monkeypatch):
     monkeypatch.setattr("bioner.ingest.shard_writer.SHARD_RECORDS", 30)
     monkeypatch.setattr("bioner.engine.interface._SHARDS_PER_TASK", 1)
-    monkeypatch.setattr("bioner.report.counting._MOST_TASKS", 2)
+    monkeypatch.setattr("bioner.engine.interface._MOST_COUNTING_TASKS", 2)
     lexicon = save(tmp_path / "names.tsv", "".join(f"fever {number}\tD:{number}\n" for number in range(30)))
 
     class Measuring(InProcess):

@@ -76,6 +76,14 @@ def test_failed_files_come_first_and_by_name(store, night, tmp_path):
     assert "In quarantine: 1 record that" in words(page.get_element_by_id("quarantine"))
 
 
+def test_an_import_counts_all_of_its_failed_files(store, night, tmp_path):
+    save(tmp_path / "gold/good.pubtator", pubtator(1, "On fever.", "", ("fever", "Disease")))
+    for number in range(25):
+        save(tmp_path / f"gold/{number}.xml", "<html/>")
+    store.import_(tmp_path / "gold", "gold")
+    assert runs_of(page_of(store, tmp_path))[0][1] == "! done, but 25 files failed"
+
+
 def test_a_set_that_is_behind_is_named(store, night, tmp_path):
     store.ingest(save(tmp_path / "2.xml", pubmed(article(3))))
     assert "The set dictionary is behind the documents; run `bioner annotate" in words(page_of(store, tmp_path))
