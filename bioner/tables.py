@@ -1,8 +1,10 @@
 """Between Python records and Arrow tables, and tables as bytes for a shuffle."""
 
+import gc
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -42,13 +44,35 @@ def annotations_table(mentions: Iterable[tuple[str, Iterable[Mention]]]) -> pa.T
 
 
 def mentions_by_document(table: pa.Table) -> defaultdict[str, list[Mention]]:
-    columns = table.to_pydict()
-    for name in ("concept_ids", "voters"):
-        columns[name] = map(tuple, columns[name])
     found: defaultdict[str, list[Mention]] = defaultdict(list)
-    for doc_id, mention in zip(columns["doc_id"], map(Mention, *map(columns.get, Mention._fields)), strict=True):
+    for doc_id, mention in zip(table["doc_id"].to_pylist(), mentions_of(table), strict=True):
         found[doc_id].append(mention)
     return found
+
+
+def mentions_of(table: pa.Table) -> list[Mention]:
+    """The rows of `schema.ANNOTATIONS` or `schema.MENTIONS`."""
+    with _without_garbage_collection():
+        columns: dict[str, Iterable[Any]] = {"voters": itertools.repeat(())}
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if name in Mention._fields:
+                columns[name] = (
+                    map(tuple, column.to_pylist()) if name in ("concept_ids", "voters") else column.to_pylist()
+                )
+        rows = zip(*(columns[name] for name in Mention._fields), strict=False)
+        return list(map(tuple.__new__, itertools.repeat(Mention), rows))
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Making many tuples would set off collections that find nothing, and take three times as long as the work."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def packed(table: pa.Table) -> bytes:

@@ -1,17 +1,14 @@
 """Tagging and linking from Python, with no Spark."""
 
-import gc
 import itertools
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.annotators.interface import Annotator
 from bioner.annotators.models import pack_model
@@ -19,6 +16,7 @@ from bioner.linking.linker import Linker
 from bioner.linking.sources import LinkOption, link_sources
 from bioner.model.folder import find_model
 from bioner.schema import Document, Mention
+from bioner.tables import mentions_of
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEXTS_AT_ONCE = 20_000
@@ -94,6 +92,8 @@ def _column_of(texts: Any) -> pa.Array:
     if not isinstance(texts, pa.Array | pa.ChunkedArray):
         values = list(texts)
         try:
+            if all(type(text) is str for text in values):  # the usual case, for which the checks below cost too much
+                return pa.array(values, pa.large_string())
             texts = pa.array(values, from_pandas=True)
         except UnicodeEncodeError:  # half a character, which UTF-8 cannot hold
             return _column_of([_SURROGATE.sub("\ufffd", text) if isinstance(text, str) else text for text in values])
@@ -108,37 +108,7 @@ def _column_of(texts: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Making many tuples would set off collections that find nothing, and take three times as long as the work."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_garbage_collection()
 def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     """A table of `schema.MENTIONS` as Python objects."""
-    concept_ids = pc.list_flatten(table["concept_ids"]).to_numpy().tolist()
-    ends = np.cumsum(pc.list_value_length(table["concept_ids"]).to_numpy()).tolist()
-    special: dict[str, Iterable[Any]] = {
-        "concept_ids": map(tuple(concept_ids).__getitem__, map(slice, [0, *ends], ends)),
-        "voters": itertools.repeat(()),
-    }
-    columns = [special[name] if name in special else _values(table[name]) for name in Mention._fields]
-    mentions = list(map(tuple.__new__, itertools.repeat(Mention), zip(*columns, strict=False)))
-    bounds = np.searchsorted(table["text_index"].to_numpy(), np.arange(texts + 1)).tolist()
+    mentions, bounds = mentions_of(table), table["text_index"].to_numpy().searchsorted(np.arange(texts + 1)).tolist()
     return [mentions[start:end] for start, end in itertools.pairwise(bounds)]
-
-
-def _values(column: pa.ChunkedArray) -> list[Any]:
-    """NumPy makes Python objects several times faster than Arrow does."""
-    if not column.null_count or pa.types.is_string(column.type):
-        return column.to_numpy().tolist()
-    values = column.fill_null(0).to_numpy().astype(object)
-    values[column.is_null().to_numpy()] = None
-    return values.tolist()
