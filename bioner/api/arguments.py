@@ -1,11 +1,11 @@
 """Take the options of `Store`'s methods in the forms that Python programs have them."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bioner.errors import UsageError
+from bioner.model.device_names import check_device_name
 from bioner.model.settings import PRECISIONS
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ def typed_files_of(files: TypedFiles | None) -> tuple[tuple[str, Path], ...]:
 
 def check_device(device: str | None, precision: str) -> None:
     """Without PyTorch, which a run with nothing to do never loads."""
-    if device and not re.fullmatch(r"cpu|cuda(:\d+)?", device):
-        raise UsageError(f"unknown device {device!r}: use cpu, cuda or cuda:N")
+    check_device_name(device or "cpu")
     if precision not in ("auto", *PRECISIONS):
         raise UsageError(f"unknown precision {precision!r}: use auto, {', '.join(PRECISIONS)}")
 

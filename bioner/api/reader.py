@@ -110,7 +110,8 @@ class StoreReader:
     ) -> "ExportResult":
         """`ids` is a list of document ids, or a file with one on each line."""
         from bioner.formats.id_lists import read_ids
-        from bioner.tasks.export import ExportSettings, export
+        from bioner.tasks.export import export
+        from bioner.tasks.export_parts import ExportSettings
 
         settings = ExportSettings(format, gzip, names_of(types), min_confidence, drop_share, since)
         doc_ids = (

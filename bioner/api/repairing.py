@@ -28,6 +28,8 @@ _OR_GIVE_UP = "or add --allow-removals to give it up"
 
 
 def repair(change: Transaction, allow_removals: bool) -> VerifyResult:
+    # What an interrupted run left may be what is damaged.
+    change.folder.delete_folder(layout.STAGING)
     faults = faults_of(change.engine, change.store)
     if faults and change.manifest.format_version == 1:
         raise format_1.damaged(change.folder, min(faults), faults[min(faults)])

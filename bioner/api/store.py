@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ from bioner.store.settings import ImportSettings, InputSettings, SilverSettings
 from bioner.store.transaction import Transaction, transaction
 from bioner.tasks.concepts import update_concepts
 from bioner.tasks.tagged_sets import FORGETTABLE, SetRequest, check_name, check_replaceable, note_newer_model, plan_set
-from bioner.tasks.upkeep import drop_deleted_sets, update_other_sets, update_set
+from bioner.tasks.upkeep import clear_replaced_sets, drop_deleted_sets, update_other_sets, update_set
 from bioner.tasks.verify import VerifyResult, faults_of, open_despite_damage
 
 if TYPE_CHECKING:
@@ -50,29 +51,16 @@ class Store(StoreReader):
     notes: tuple[str, ...] = ()
 
     def run(
-        self,
-        inputs: Paths,
-        *,
-        text_files: bool | None = None,
-        id_column: str | None = None,
-        text_column: str | None = None,
-        title_column: str | None = None,
-        license: Names | None = None,
-        unsigned: bool | None = None,
-        input_s3_endpoint: str | None = None,
-        allow_removals: bool = False,
-        device: str | None = None,
-        precision: str = "auto",
-        cores: int | None = None,
-        **annotator_options: Any,
+        self, inputs: Paths, *, allow_removals: bool = False, cores: int | None = None, **options: Any
     ) -> RunResult:
-        """`ingest`, then `annotate` with its options, then whatever the store's other sets need."""
-        input_s3_endpoint = self._endpoint_of(inputs := paths_of(inputs), input_s3_endpoint)
+        """`ingest`, then `annotate`, then whatever the store's other sets need. It takes the options of both."""
+        of_inputs = {name: options.pop(name) for name in signature(_input_settings).parameters if name in options}
+        of_inputs["input_s3_endpoint"] = self._endpoint_of(
+            inputs := paths_of(inputs), of_inputs.get("input_s3_endpoint")
+        )
+        device, precision = options.get("device"), options.get("precision", "auto")
         with self._writing("run", cores, create=True) as change:
-            given = _input_settings(
-                text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
-            )
-            plan = plan_set(change, _request(device=device, precision=precision, **annotator_options), must_tag=True)
+            given, plan = _input_settings(**of_inputs), plan_set(change, _request(**options), must_tag=True)
             change.summary.entries["ingest"] = ingested = ingest(change, inputs, given, allow_removals)
             tagged, linked = update_set(change, plan, device, precision)
             others = update_other_sets(change, plan.name, device, precision)
@@ -216,21 +204,22 @@ class Store(StoreReader):
             drop_deleted_sets(change)
             migrate(change)
             yield change
+            clear_replaced_sets(change)
             update_concepts(change)
         self.last_run, self.notes = change.summary.run, tuple(change.notes)
 
 
 def _input_settings(
-    text_files: bool | None,
-    id_column: str | None,
-    text_column: str | None,
-    title_column: str | None,
-    license: Names | None,
-    unsigned: bool | None,
-    s3_endpoint: str | None,
+    text_files: bool | None = None,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    title_column: str | None = None,
+    license: Names | None = None,
+    unsigned: bool | None = None,
+    input_s3_endpoint: str | None = None,
 ) -> InputSettings:
     licenses = checked_licenses(codes) if (codes := names_of(license)) else None
-    return InputSettings(id_column, text_column, title_column, text_files, licenses, unsigned, s3_endpoint)
+    return InputSettings(id_column, text_column, title_column, text_files, licenses, unsigned, input_s3_endpoint)
 
 
 def _request(

@@ -23,6 +23,9 @@ class InProcessEngine:
     cores = 1
     task_resources: Callable[[], Resources] = Resources
 
+    def warm_up(self) -> None:
+        """This process is always ready."""
+
     def share(self, value: T) -> Shared[T]:
         return _Held(value)
 

@@ -56,6 +56,9 @@ class Engine(Protocol):
     def task_resources(self) -> Callable[[], Resources]:
         """A function for a task to call."""
 
+    def warm_up(self) -> None:
+        """Tasks are likely to follow, so get ready for them while the driver does something else."""
+
     def share(self, value: T) -> Shared[T]: ...
 
     def map(self, label: str, task: Callable[[T], R], items: Sequence[T]) -> list[R]: ...

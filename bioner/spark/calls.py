@@ -14,8 +14,12 @@ R = TypeVar("R")
 
 def call_jvm(call: Callable[[], R]) -> R:
     """On a thread of its own, as Python interrupts only the main one. Ctrl-C ends the wait, and not the call."""
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkRuntimeError
+    return result_of(begin_call(call))
+
+
+def begin_call(call: Callable[[], R]) -> Future[R]:
+    # PySpark's modules import each other in a circle, which fails if two threads do it at once.
+    import pyspark  # noqa: F401
 
     outcome: Future[R] = Future()
 
@@ -27,6 +31,13 @@ def call_jvm(call: Callable[[], R]) -> R:
 
     # A pool's thread would keep the process from ending for as long as an abandoned call lasts.
     threading.Thread(target=run, daemon=True).start()
+    return outcome
+
+
+def result_of(outcome: Future[R]) -> R:
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkRuntimeError
+
     try:
         return outcome.result()
     except (Py4JError, PySparkRuntimeError, ConnectionError, EOFError) as error:

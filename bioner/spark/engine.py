@@ -3,6 +3,7 @@
 import itertools
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 from bioner.engine.interface import Resources, Shared, Stage, addressed, cannot_see, through_stage
 from bioner.errors import BionerError, describe_os_error
 from bioner.io.folder import Folder
-from bioner.spark.calls import call_jvm, interrupt_put_off
+from bioner.spark.calls import begin_call, call_jvm, interrupt_put_off, result_of
 from bioner.spark.context import context_of, is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, marked
 from bioner.spark.progress import progress_bar
@@ -29,6 +30,7 @@ class SparkEngine:
         self._name, self._store, self._cores = name, store, cores
         self._context: Any = context_of(session)
         self._is_ours = self._context is None
+        self._starting: Future[Any] | None = None
         self._broadcasts: list[Any] = []
 
     def __enter__(self) -> "SparkEngine":
@@ -37,16 +39,25 @@ class SparkEngine:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        with suppress(Exception):  # the JVM may have died
+        with suppress(Exception):  # the JVM may have died, or never have started
             if not self._is_ours:
                 call_jvm(lambda: [broadcast.destroy() for broadcast in self._broadcasts])
-            elif self._context:
-                call_jvm(partial(stop_context, self._context))
+            elif self._starting:
+                try:
+                    self._start()
+                finally:
+                    call_jvm(partial(stop_context, self._context))
+
+    def warm_up(self) -> None:
+        if self._is_ours and not self._starting:
+            self._starting = begin_call(partial(start_context, f"bioner {self._name}", self._cores))
 
     def _start(self) -> None:
         # If Python ends while it waits for a starting JVM, that JVM lives on for ever.
         with interrupt_put_off():
-            self._context = call_jvm(partial(start_context, f"bioner {self._name}", self._cores))
+            self.warm_up()
+            assert self._starting
+            self._context = result_of(self._starting)
 
     def _call(self, call: Callable[[Any], R]) -> R:
         """Every use of the context goes through here."""

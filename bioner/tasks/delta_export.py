@@ -24,8 +24,9 @@ from bioner.store.files import read_table
 from bioner.store.shards import Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tables import is_among, packed, rows_among, unpacked
-from bioner.tasks.export import ExportedShards, ExportResult, ExportSettings
+from bioner.tasks.export import ExportedShards, ExportResult
 from bioner.tasks.export_folder import ExportFolder
+from bioner.tasks.export_parts import ExportSettings
 
 # The changed rows are gathered on the driver. If there are more, as after a new baseline, a table is written anew.
 MOST_MERGED_DOCUMENTS, MOST_MERGED_BYTES = 500_000, 128 << 20

@@ -138,7 +138,6 @@ def _remember(change: Transaction, name: str, command: ImportSettings, counts: C
     old = change.manifest.sets.get(name)
     link = old.link if old and old.kind == "imported" else None
     old = old if old and not anew else SetSettings("imported", FINGERPRINT, link=link)
-    change.remove([f"{layout.set_folder(name)}/{layout.SET_STATISTICS}"])
     change.manifest.sets[name] = msgspec.structs.replace(
         old,
         imports=(*(earlier for earlier in old.imports if earlier != command), command),

@@ -141,6 +141,8 @@ def _with_tagger(
         read_settings(model)
         if old and own and own.model and (own.model.digest, own.heads) == (describe(model)[0].digest, heads):
             return old, None
+    if not old or request.replace:
+        change.engine.warm_up()
     packed = _pack(model, heads, request.lexicons, request.precision)
     if old and not (own or request.names_a_tagger or request.replace) and old.fingerprint != packed.fingerprint:
         # A set from format 1 that another model made. It is refused only once it has documents to tag.

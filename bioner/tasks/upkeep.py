@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bioner.engine.in_process import engine_for
 from bioner.engine.interface import shard_groups
-from bioner.store import changes, quarantine
+from bioner.store import changes, layout, quarantine
 from bioner.store.shards import Shard
 from bioner.store.staging import Outcome, Staging
 from bioner.store.transaction import Transaction
@@ -71,6 +71,15 @@ def drop_deleted_sets(change: Transaction) -> None:
         del change.manifest.sets[name]
         change.notes.append(f"The folder of the set {name} has been deleted, so the store has dropped that set.")
     change.remove(change.before.manifest.files.keys() - remaining.files.keys())
+
+
+def clear_replaced_sets(change: Transaction) -> None:
+    """A set that has been replaced by one of another kind leaves nothing behind."""
+    for name, settings in change.manifest.sets.items():
+        if settings.kind != "harmonised":
+            change.remove([f"{layout.set_folder(name)}/{layout.SET_STATISTICS}"])
+        if settings.kind != "imported":
+            forget_problems(change, name)
 
 
 def forget_problems(change: Transaction, annotator: str) -> None:
