@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bioner.errors import BionerError
 from bioner.formats.corpora import Corpus, load_corpus
@@ -114,7 +114,3 @@ def score_tagger(gold: Gold, tagger: "Tagger", name: str, match: str = "exact") 
     }
     frequencies = DocumentFrequencies.of(document.text for document in documents) if match == "cos98" else None
     return score_annotators(gold, compared, [name], Criterion(match, frequencies))
-
-
-def evaluate_tagger(*arguments: Any) -> dict[str, Any]:
-    return score_tagger(*arguments).as_json()
