@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bioner.errors import BionerError, UsageError
-from bioner.spark.failures import why_not_started
+from bioner.spark.failures import why_no_answer, why_not_started
 
 LEAST_JAVA = 17
 # A private attribute of PySpark's context. Only speed and quiet depend on it.
@@ -95,6 +95,10 @@ def start_context(name: str, cores: int | None) -> Any:
         context = SparkContext(appName=name, conf=settings)
     except (Py4JJavaError, PySparkException) as error:
         raise BionerError(why_not_started(master, __version__, str(error))) from error
+    # A standalone master gives each application an id. Without one, Spark makes one up and then stops.
+    if master.startswith("spark://") and context.applicationId.startswith("spark-application-"):
+        stop_context(context)
+        raise BionerError(why_no_answer(master, __version__))
     if server := vars(context).get(_ACCUMULATOR_SERVER):
         server.handle_error = lambda *_: None  # it would print a traceback if the JVM died
     return context

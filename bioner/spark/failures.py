@@ -8,8 +8,6 @@ from urllib.parse import urlsplit
 _FAILURE = re.compile(r"<<bioner: (.*?) :bioner>>", re.S)
 _CAUSE = re.compile(r"most recent failure: .*?\): (.*)|Job aborted due to stage failure: (.*)")
 _PASSING_ERRORS = ("MemoryError", "Connection", "TimeoutError", "BrokenPipeError", "EOFError")
-# What a context says when it has been stopped, while it was starting, because no master answered.
-_NO_ANSWER = ("masters are unresponsive", "running MetricsSystem", "stopped SparkContext", "LiveListenerBus is stopped")
 
 
 def marked(message: str) -> str:
@@ -42,10 +40,15 @@ def cause_of(label: str, trace: str) -> str:
 
 
 def why_not_started(master: str, version: str, trace: str) -> str:
-    """A standalone master of another version drops the application's first message, and sends no answer."""
+    # Spark stops a context whose master has not answered, which may be while that context is still starting.
+    if master.startswith("spark://") and any(sign in trace for sign in ("MetricsSystem", "stopped")):
+        return why_no_answer(master, version)
+    return f"Spark did not start ({_first_cause(trace)[:300]}); check its settings"
+
+
+def why_no_answer(master: str, version: str) -> str:
+    """A standalone master of another version cannot read the application's first message."""
     address = urlsplit(master.partition(",")[0])
-    if address.scheme != "spark" or not any(sign in trace for sign in _NO_ANSWER):
-        return f"Spark did not start ({_first_cause(trace)[:300]}); check its settings"
     try:
         socket.create_connection((address.hostname, address.port), timeout=5).close()
     except OSError:

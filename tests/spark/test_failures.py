@@ -2,17 +2,14 @@
 
 import socket
 
-from bioner.spark.failures import cause_of, why_not_started
-
-# As PySpark reports a context that was stopped while it waited for its master.
-NO_ANSWER = "requirement failed: Can only call getServletHandlers on a running MetricsSystem"
+from bioner.spark.failures import cause_of, why_no_answer
 
 
 def test_a_master_that_is_up_but_silent_is_told_from_a_wrong_address():
     with socket.create_server(("127.0.0.1", 0)) as master:
         address = f"spark://127.0.0.1:{master.getsockname()[1]}"
-        assert "another version of Spark than this one, 4.0.0" in why_not_started(address, "4.0.0", NO_ANSWER)
-    assert "nothing answers there" in why_not_started(address, "4.0.0", NO_ANSWER)
+        assert "another version of Spark than this one, 4.0.0" in why_no_answer(address, "4.0.0")
+    assert "nothing answers there" in why_no_answer(address, "4.0.0")
 
 
 def test_running_again_is_advised_only_where_it_can_help():
