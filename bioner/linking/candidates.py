@@ -1,6 +1,7 @@
 """The likely senses of each string that a worker has met. A string is looked up once, and then has a slot here."""
 
 import itertools
+import re
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from bioner.linking.catalogue import Catalogue
 from bioner.linking.composites import MAY_HAVE_PARTS, parts_of
 from bioner.linking.evidence import Shapes, gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
-from bioner.linking.name_terms import hashes_of
+from bioner.linking.name_terms import hashes_of, utf8_of
 from bioner.linking.ranker import Network
 from bioner.linking.runs import distinct, expanded, largest
 
 _MOST_STRINGS = 1_000_000
 _STRINGS_AT_ONCE = 4096
+_MAY_HAVE_PARTS = re.compile(MAY_HAVE_PARTS.encode())
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
 
@@ -81,6 +83,7 @@ class Candidates:
     def slots(self, strings: pa.Array, types: np.ndarray) -> np.ndarray:
         self._is_unfinished = True
         slots, new = self._slots_of(strings, types, may_split=True)
+        new = new[_may_have_parts(strings, new)]
         for first in range(0, len(new), _STRINGS_AT_ONCE):
             rows = new[first : first + _STRINGS_AT_ONCE]
             self._split(strings.take(rows), types[rows], slots[rows])
@@ -107,7 +110,7 @@ class Candidates:
         """Also gives the places of the strings that were new. A part that looks composite has a slot of its own."""
         keys = mixed(hashes_of(strings)) + types
         if not may_split:
-            keys ^= _may_have_parts(strings).astype(np.int64) << 32
+            keys ^= _may_have_parts(strings, np.arange(len(strings))).astype(np.int64) << 32
         first, ranks = distinct(keys)
         slots = np.fromiter(map(self._slots.get, keys[first].tolist(), itertools.repeat(-1)), np.int64, len(first))
         new = first[slots < 0]
@@ -121,9 +124,9 @@ class Candidates:
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
         probability = self._network.probabilities(evidence.features, evidence.string)
-        kept = np.flatnonzero((probability >= _LEAST_PROBABILITY) | evidence.is_listed)
+        kept = ((probability >= _LEAST_PROBABILITY) | evidence.is_listed).nonzero()[0]
         string = evidence.string[kept]
-        bounds = self._candidates.size + np.searchsorted(string, np.arange(len(strings) + 1))
+        bounds = self._candidates.size + string.searchsorted(np.arange(len(strings) + 1))
         candidates = self._candidates.add(len(kept))
         for name in _CANDIDATE.names or ():
             candidates[name] = (probability if name == "probability" else getattr(evidence, name))[kept]
@@ -133,22 +136,25 @@ class Candidates:
 
     def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
-        is_open = _may_have_parts(strings) & (types != SPECIES) & (types != CELL_LINE)
+        is_open = (types != SPECIES) & (types != CELL_LINE)
         owner, candidate = self.of(np.where(is_open, slots, -1))
         named = owner[self.candidates["is_whole"][candidate]]
         # One species or another lists "ERK1/2" as the alias of its only such gene.
         is_pair = pc.match_substring_regex(strings.take(named), r"\d/\d$").to_numpy(zero_copy_only=False)
         is_open[named[~(is_pair & (types[named] == GENE))]] = False
-        rows = np.flatnonzero(is_open)
+        rows = is_open.nonzero()[0]
         parts = list(map(parts_of, strings.take(rows).to_pylist(), (types[rows] == DISEASE).tolist()))
         if any(parts):
             sizes = np.array(list(map(len, parts)))
             flat = pa.array(itertools.chain.from_iterable(parts), pa.string())
-            part_slots, _ = self._slots_of(flat, np.repeat(types[rows], sizes), may_split=False)
-            ends = self._parts.size + np.cumsum(sizes)
+            part_slots, _ = self._slots_of(flat, types[rows].repeat(sizes), may_split=False)
+            ends = self._parts.size + sizes.cumsum()
             self._parts.add(len(flat))[:] = part_slots
             self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
 
 
-def _may_have_parts(strings: pa.Array) -> np.ndarray:
-    return pc.match_substring_regex(strings, MAY_HAVE_PARTS).to_numpy(zero_copy_only=False)
+def _may_have_parts(strings: pa.Array, rows: np.ndarray) -> np.ndarray:
+    """For new strings only, which are few. Arrow would compile the pattern at each call."""
+    data, offsets = utf8_of(strings)
+    found = map(_MAY_HAVE_PARTS.search, itertools.repeat(data.data), offsets[rows].tolist(), offsets[rows + 1].tolist())
+    return np.fromiter(map(bool, found), bool, len(rows))

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.linking.keys import GENE, Names
+from bioner.linking.keys import GENE, VARIANT, Names
 from bioner.linking.name_index import NO_CONCEPT, Hits, Source
 from bioner.linking.organisms import class_bits
+from bioner.linking.ranker import feature_rows, one_hot
 from bioner.linking.runs import distinct, find_sorted, taken
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import CONCEPTS, ENTITY_TYPES
@@ -47,6 +48,9 @@ class Catalogue:
         self.uses_lexicon = np.isin(self.type_names, lexicon_types)
         self.uses_aliases = np.isin(self.type_names, types_in(parts.aliases)) & ~self.uses_lexicon
         self.uses_terminologies = np.isin(self.type_names, types_in(parts.terminologies)) & ~self.uses_lexicon
+        # [types, features] for the ranker: the entity type, and the kinds of vocabulary that it is linked with.
+        uses = (self.uses_aliases, self.uses_terminologies, self.uses_lexicon)
+        self.type_features = feature_rows(one_hot(np.arange(len(self.type_names)), VARIANT), *uses)
 
         # [concepts]
         self.taxon, orthologue, popularity = map(self._column, ("taxon", "orthologue", "popularity"))
@@ -57,7 +61,7 @@ class Catalogue:
         ).to_numpy()
         own_aliases = np.arange(self._starts[1], self._starts[2])
         orthologue[own_aliases[numbers[:-1] != own_aliases]] = 0
-        grouped = np.flatnonzero(orthologue)
+        grouped = orthologue.nonzero()[0]
         first, group = distinct(orthologue[grouped] * 2 + (grouped >= self._starts[2]))
         self.sense = np.arange(len(orthologue), dtype=np.int32)
         self.sense[grouped] = grouped[first][group]
@@ -66,13 +70,13 @@ class Catalogue:
         self.usage, self.own_usage, self.popularity = np.zeros((3, len(orthologue)), np.int32)
         np.add.at(self.own_usage, numbers[:-1], popularity[own_aliases])
         np.add.at(self.usage, self.sense[numbers[:-1]], popularity[own_aliases])
-        counted = np.flatnonzero(popularity[: self._starts[1]])
+        counted = popularity[: self._starts[1]].nonzero()[0]
         np.maximum.at(self.popularity, self.sense[counted], popularity[counted])
         self._class_bits = np.zeros(len(orthologue), np.int16)
         np.bitwise_or.at(self._class_bits, self.sense[grouped], class_bits(self.taxon[grouped]))
 
         pairs = self.sense[grouped].astype(np.int64) << 32 | self.taxon[grouped]
-        order = np.argsort(pairs, kind="stable")
+        order = pairs.argsort(kind="stable")
         self._member_pairs, self._members = pairs[order], grouped[order]
 
     def __len__(self) -> int:
@@ -82,14 +86,14 @@ class Catalogue:
         found = []
         users = (self.uses_terminologies, self.uses_aliases, self.uses_lexicon)
         for part, uses, start in zip(self._parts, users, self._starts, strict=False):
-            if len(probes := np.flatnonzero(uses[types])) or part is self._parts.aliases:
+            if len(probes := uses[types].nonzero()[0]) or part is self._parts.aliases:
                 hits = part.names.look_up(keys[probes], stricter_keys[probes])
                 if part is self._parts.aliases:
                     concept = self._alias_numbers[hits.concept]
                 else:
                     concept = np.where(hits.concept == NO_CONCEPT, NO_CONCEPT, hits.concept + start)
                 found.append(hits._replace(probe=probes[hits.probe], concept=concept))
-        return Hits(*map(np.concatenate, zip(*found, strict=True)))
+        return found[0] if len(found) == 1 else Hits(*map(np.concatenate, zip(*found, strict=True)))
 
     def member(self, senses: np.ndarray, taxa: np.ndarray) -> np.ndarray:
         """The gene of each sense in each species, or -1."""
@@ -110,8 +114,10 @@ class Catalogue:
 
     def strings(self, column: str, concepts: np.ndarray) -> pa.Array:
         """The `concept_id` or `name` of each concept."""
-        part = np.searchsorted(self._starts, concepts, side="right") - 1
-        order = np.argsort(part.astype(np.int8), kind="stable")
+        part = self._starts.searchsorted(concepts, side="right") - 1
+        if len(part) and (part == part[0]).all():
+            return self._parts[part[0]].concepts[column].take(concepts - self._starts[part[0]]).combine_chunks()
+        order = part.astype(np.int8).argsort(kind="stable")
         pieces = [
             chunk
             for number, vocabulary in enumerate(self._parts)
@@ -161,7 +167,7 @@ class Catalogue:
         terminologies, aliases = self._parts.terminologies, self._parts.aliases.concepts
         rows = find_sorted(terminologies.concepts["id_key"].to_numpy(), aliases["id_key"].to_numpy())
         # Each year MeSH makes some supplementary concepts descriptors, under new ids. Their names stay.
-        retired = np.flatnonzero((rows < 0) & pc.starts_with(aliases["concept_id"], "MESH:C").to_numpy())
+        retired = ((rows < 0) & pc.starts_with(aliases["concept_id"], "MESH:C").to_numpy()).nonzero()[0]
         if len(retired) and len(terminologies.concepts):
             types = pc.index_in(aliases["entity_type"].take(retired), pa.array(ENTITY_TYPES)).to_numpy()
             keys = Names(aliases["name"].take(retired).combine_chunks(), types).keys

@@ -34,7 +34,7 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     concept = taken(senses.candidate["member"], best, -1).astype(np.int64)
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)
 
-    genes = np.flatnonzero((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0))
+    genes = ((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0)).nonzero()[0]
     candidate = senses.candidate[best[genes]]
     if taxon:
         concept[genes] = catalogue.member(candidate["sense"], np.array(taxon))

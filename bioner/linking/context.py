@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.linking.candidates import Candidates
-from bioner.linking.evidence import Shapes, sense_features, type_features
+from bioner.linking.evidence import Shapes, sense_features
 from bioner.linking.keys import GENE
 from bioner.linking.organisms import HUMAN, class_bits
 from bioner.linking.queries import Queries
@@ -32,7 +32,7 @@ class Senses(NamedTuple):
 def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | None) -> Senses:
     """With a `taxon`, a gene's senses are those that this species has."""
     catalogue, count = candidates.catalogue, len(queries.text)
-    strings = np.stack([queries.string, queries.long_form, queries.long_mention, queries.short_form], axis=1)
+    strings = np.array([queries.string, queries.long_form, queries.long_mention, queries.short_form]).T
     owner, place = candidates.of(strings.ravel())
     found = candidates.candidates[place]
     if taxon:
@@ -54,7 +54,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
         candidates.strings["best"][strings] * is_given,
         shapes[:, _SHAPES],
         log_counts(np.bincount(queries.part_query, minlength=count)),
-        type_features(catalogue, queries.entity_type),
+        catalogue.type_features[queries.entity_type],
     )
 
     # What the document's other strings say for the same sense. A short string's word counts for little.
@@ -64,7 +64,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     is_best = best[group] == np.arange(len(group))
     support = np.where(is_best, largest(meant * ~is_best, group, len(places))[group], taken(meant, best)[group])
 
-    own = np.clip(probability[:, _OWN], 1e-3, 1 - 1e-3)
+    own = np.minimum(np.maximum(probability[:, _OWN], 1e-3), 1 - 1e-3)
     features = feature_rows(
         probability,
         np.log(own / (1 - own)) / 4,
@@ -84,6 +84,9 @@ def _species_fit(
     queries: Queries, query: np.ndarray, candidate: np.ndarray, candidates: Candidates, taxon: int | None
 ) -> np.ndarray:
     """[pairs, 7] whether a gene exists, and has this name, in the species of its document."""
+    fit, genes = np.zeros((len(query), 7), np.float32), (queries.entity_type[query] == GENE).nonzero()[0]
+    if not len(genes):
+        return fit
     cues, texts = queries.cues, int(max(queries.text.max(initial=0), queries.cues.text.max(initial=0))) + 1
     named = (cues.kind == NAMED) | (cues.kind == HEADING)
     first, group = distinct((cues.text << 32 | cues.taxon)[named])
@@ -92,7 +95,6 @@ def _species_fit(
     np.bitwise_or.at(any_named, text, class_bits(taxa))
     commonest = taken(taxa, best_of(np.bincount(group), text, texts), HUMAN)
 
-    genes = np.flatnonzero(queries.entity_type[query] == GENE)
     of_genes, gene = query[genes], candidate[genes]
     own = np.full(len(genes), taxon) if taxon else queries.own_taxon[of_genes]
     main = class_bits(np.where(own > 0, own, commonest[queries.text[of_genes]]))
@@ -105,6 +107,5 @@ def _species_fit(
         for bits in (members, gene["named_in"], gene["written_in"])
         for within in (main, others)
     ]
-    fit = np.zeros((len(query), 7), np.float32)
     fit[genes] = feature_rows(*fits, (members | everywhere) & class_bits(np.array([HUMAN])) != 0)
     return fit

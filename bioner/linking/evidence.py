@@ -1,19 +1,19 @@
 """What the vocabularies say for each sense that a string may have, as features for the ranker."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.keys import GENE, VARIANT, Names
+from bioner.linking.keys import GENE, Names
 from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.name_terms import utf8_of
 from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
-from bioner.linking.ranker import feature_rows, log_counts, one_hot
-from bioner.linking.runs import best_of, distinct, largest
+from bioner.linking.ranker import feature_rows, log_counts
+from bioner.linking.runs import best_of, distinct, find_sorted, largest, sums_between
 from bioner.linking.word_classes import GENE_FAMILIES
 
 # How closely a string matches a name: by one of the four `Keys`, or by a part of the string.
@@ -21,6 +21,7 @@ EXACT, FOLDED, BAG, LOOSE, PART = range(5)
 _LEVELS = PART + 1
 # What one document of each of the alias table's sources is worth, where their counts are pooled.
 _WORTH = np.array([3, 1, 0.5], np.float32)
+_GREEK = re.compile(b"alpha|beta|gamma")
 
 
 class Shapes(NamedTuple):
@@ -99,7 +100,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         log_counts(rivals.reshape(-1, _LEVELS)),
         largest(share, string, len(strings)),
         shapes,
-        type_features(catalogue, types),
+        catalogue.type_features[types],
     )
     features = feature_rows(
         log_counts(counts).reshape(-1, _LEVELS * len(_WORTH)),
@@ -115,7 +116,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     # Among equals the lowest concept wins, whatever order the names came in.
     member = found.concept[best_of(fit - found.concept / len(catalogue), pair, len(first))]
     named_in, written_in = np.zeros((2, len(first)), np.int16)
-    of_genes = np.flatnonzero(types[found.string] == GENE)
+    of_genes = (types[found.string] == GENE).nonzero()[0]
     bits = class_bits(catalogue.taxon[found.concept[of_genes]])
     np.bitwise_or.at(named_in, pair[of_genes], bits)
     np.bitwise_or.at(written_in, pair[of_genes], bits * (found.level[of_genes] == EXACT))
@@ -128,14 +129,8 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
     evidence = Evidence(string, sense, member, named_in, written_in, uses, is_whole, is_sure, features)
-    is_family = np.isin(names.keys.loose, _family_keys())[string] & ~is_preferred
-    return Evidence(*(column[~is_family] for column in evidence)), shapes
-
-
-def type_features(catalogue: Catalogue, types: np.ndarray) -> np.ndarray:
-    """The entity type, and the kinds of vocabulary that it is linked with."""
-    uses = (catalogue.uses_aliases, catalogue.uses_terminologies, catalogue.uses_lexicon)
-    return feature_rows(one_hot(np.arange(len(catalogue.type_names)), VARIANT), *uses)[types]
+    is_family = (find_sorted(_family_keys(), names.keys.loose) >= 0)[string] & ~is_preferred
+    return Evidence(*(column[~is_family] for column in evidence)) if is_family.any() else evidence, shapes
 
 
 def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]:
@@ -148,7 +143,11 @@ def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]
 
 def _matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> _Matches:
     keys, count = names.keys, len(types)
-    whole = catalogue.look_up(np.append(keys.folded, keys.loose), np.append(keys.exact, keys.bag), np.tile(types, 2))
+    whole = catalogue.look_up(
+        np.concatenate([keys.folded, keys.loose]),
+        np.concatenate([keys.exact, keys.bag]),
+        np.concatenate([types, types]),
+    )
     is_loose, string = np.divmod(whole.probe, max(count, 1))
     level = np.where(is_loose, LOOSE, FOLDED) - whole.is_strict
 
@@ -157,12 +156,12 @@ def _matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> _Matches:
     parts = names.parts(is_unknown)
     partly = catalogue.look_up(parts.loose, parts.bag, types[parts.name])
     return _Matches(
-        np.append(string, parts.name[partly.probe]),
-        np.append(level, np.full(len(partly.probe), PART)),
-        np.append(whole.concept, partly.concept),
-        np.append(whole.source, partly.source),
-        np.append(whole.times, partly.times),
-        np.append(np.ones(len(string)), parts.share[partly.probe] * np.where(partly.is_strict, 1, 0.9)),
+        np.concatenate([string, parts.name[partly.probe]]),
+        np.concatenate([level, np.full(len(partly.probe), PART)]),
+        np.concatenate([whole.concept, partly.concept]),
+        np.concatenate([whole.source, partly.source]),
+        np.concatenate([whole.times, partly.times]),
+        np.concatenate([np.ones(len(string)), parts.share[partly.probe] * np.where(partly.is_strict, 1, 0.9)]),
     )
 
 
@@ -182,14 +181,16 @@ def _pooled(tally: np.ndarray) -> np.ndarray:
 
 def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
     data, offsets = utf8_of(strings)
-    data = np.append(data[: offsets[-1]], np.zeros(2, np.uint8))
-
-    def within(first: str, last: str) -> tuple[np.ndarray, np.ndarray]:
-        is_inside = (data >= ord(first)) & (data <= ord(last))
-        return is_inside, np.diff(np.append(0, np.cumsum(is_inside, dtype=np.int32))[offsets])
-
-    starts, length = offsets[:-1], np.diff(offsets)
-    (is_capital, capitals), (_, small), (_, digits) = within("A", "Z"), within("a", "z"), within("0", "9")
+    data = np.concatenate([data[: offsets[-1]], np.zeros(2, np.uint8)])
+    starts, ends = offsets[:-1], offsets[1:]
+    length, is_capital = ends - starts, (data >= ord("A")) & (data <= ord("Z"))
+    capitals, small, digits = (
+        sums_between(kind, starts, ends)
+        for kind in (is_capital, (data >= ord("a")) & (data <= ord("z")), (data >= ord("0")) & (data <= ord("9")))
+    )
+    is_capitalised = is_capital[starts] & (capitals == 1) & (small <= 5)
+    for place in (is_capitalised & (small >= len("beta"))).nonzero()[0].tolist():
+        is_capitalised[place] = not _GREEK.search(data[starts[place] : ends[place]].tobytes())
     prefix = data[starts] * (is_capital[starts + 1] & (length > 1))
     return Shapes(
         log_counts(length) / 2,
@@ -197,12 +198,9 @@ def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
         capitals + small <= 3,
         (capitals > 1) & (small == 0),
         capitals == 0,
-        is_capital[starts]
-        & (capitals == 1)
-        & (small <= 5)
-        & ~pc.match_substring_regex(strings, "alpha|beta|gamma").to_numpy(zero_copy_only=False),
+        is_capitalised,
         digits > 0,
-        pc.ends_with(strings, "s").to_numpy(zero_copy_only=False),
+        (data[ends - 1] == ord("s")) & (length > 0),
         *(prefix == ord(letter) for letter in "hmr"),
     )
 
@@ -210,4 +208,4 @@ def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
 @cache
 def _family_keys() -> np.ndarray:
     names = GENE_FAMILIES.split(", ")
-    return Names(pa.array(names), np.full(len(names), GENE)).keys.loose
+    return np.sort(Names(pa.array(names), np.full(len(names), GENE)).keys.loose)

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from bioner.linking import word_classes
 from bioner.linking.name_terms import BASE, LONGEST_NAME, Terms, hash_of, hashes_of, plainly_spelt, terms_of
-from bioner.linking.runs import find_sorted, first_of_runs, running_totals
+from bioner.linking.run_loops import mix
+from bioner.linking.runs import find_sorted, first_of_runs, running_totals, sums_between
 from bioner.schema import ENTITY_TYPES
 
 # An index of terminologies holds keys, so it must be built again when they change.
@@ -51,8 +52,8 @@ class Names:
         self._types = types.astype(np.int64)
         self.plain = names = plainly_spelt(names)
         self._terms = terms = terms_of(names)
-        self._bounds = np.searchsorted(terms.name, np.arange(len(names) + 1))
-        self.sizes = np.diff(self._bounds)
+        self._bounds = terms.name.searchsorted(np.arange(len(names) + 1))
+        self.sizes = self._bounds[1:] - self._bounds[:-1]
 
         words = _words()
         row = find_sorted(words.hashes, terms.letters)
@@ -74,7 +75,8 @@ class Names:
         bag, loose = self._sums(self._bag_terms), self._sums(self._loose_terms)
 
         # "1-2" is not "12".
-        follows_number = is_number & np.roll(is_number, 1) & ~first_of_runs(terms.name)
+        follows_number = is_number & ~first_of_runs(terms.name)
+        follows_number[1:] &= is_number[:-1]
         letters, lengths = np.where(follows_number, letters * BASE + ord("-"), letters), lengths + follows_number
         folded = self._sums(letters * _POWERS[running_totals(lengths, terms.name) - lengths])
         self.keys = Keys(
@@ -87,11 +89,11 @@ class Names:
     def parts(self, is_wanted: np.ndarray) -> Parts:
         """`is_wanted` says for each name whether to give its parts."""
         terms = self._terms
-        term = np.flatnonzero(is_wanted[terms.name] & (self.sizes[terms.name] > 1))
+        term = (is_wanted[terms.name] & (self.sizes[terms.name] > 1)).nonzero()[0]
         name = terms.name[term]
         first, stop, types = self._bounds[name], self._bounds[name + 1], self._types[name]
         place, is_inner = term - first, term < stop - 1
-        has_preposition = self._sums(self._is_preposition.astype(np.int64))[name] > 0
+        has_preposition = self._sums(self._is_preposition)[name] > 0
         # Each way to shorten a name drops one stretch of its terms: which terms it applies to, its start and its end.
         ways = [
             ((place > 0) & (place <= _MOST_MODIFIERS_DROPPED) & ~has_preposition, first, term),
@@ -102,15 +104,15 @@ class Names:
             np.concatenate([column[way[0]] for way, column in zip(ways, columns, strict=True)])
             for columns in ([name] * len(ways), [way[1] for way in ways], [way[2] for way in ways])
         )
-        agrees = _between(self._must_agree, start, end) == 0
+        agrees = sums_between(self._must_agree, start, end) == 0
         # A strain belongs to the species that its first two words name, whatever its numbers.
-        strains = np.flatnonzero(is_wanted & (self._types == SPECIES) & (self.sizes > 2))
+        strains = (is_wanted & (self._types == SPECIES) & (self.sizes > 2)).nonzero()[0]
         name = np.concatenate([name[agrees], strains])
         start = np.concatenate([start[agrees], self._bounds[strains] + 2])
         end = np.concatenate([end[agrees], self._bounds[strains + 1]])
 
         bag, loose, letters = (
-            self._sums(values)[name] - _between(values, start, end)
+            self._sums(values)[name] - sums_between(values, start, end)
             for values in (self._bag_terms, self._loose_terms, terms.length)
         )
         share, types = letters / self._sums(terms.length)[name], self._types[name]
@@ -120,7 +122,7 @@ class Names:
         return Parts(*(column[is_enough] for column in parts))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
-        return _between(values, self._bounds[:-1], self._bounds[1:])
+        return sums_between(values, self._bounds[:-1], self._bounds[1:])
 
     @staticmethod
     def _key(total: np.ndarray, types: np.ndarray, kind: int) -> np.ndarray:
@@ -129,15 +131,9 @@ class Names:
 
 def mixed(values: np.ndarray) -> np.ndarray:
     """SplitMix64's finaliser, so that sums of hashes do not collide. It leaves 0 as it is."""
-    bits = values.view(np.uint64)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return (bits ^ bits >> np.uint64(31)).view(np.int64)
-
-
-def _between(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    totals = np.concatenate([np.zeros(1, np.int64), np.cumsum(values)])
-    return totals[end] - totals[start]
+    bits = np.empty(len(values), np.int64)
+    mix(np.ascontiguousarray(values), bits)
+    return bits
 
 
 @cache

@@ -13,10 +13,11 @@ from bioner.linking.catalogue import Catalogue
 from bioner.linking.choosing import choose
 from bioner.linking.corrections import Corrections
 from bioner.linking.links import Links, with_links
+from bioner.linking.name_terms import hashes_of
 from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.queries import Mentions, queries_of
 from bioner.linking.ranker import Ranker
-from bioner.linking.runs import distinct
+from bioner.linking.runs import distinct, find, taken
 from bioner.linking.side_effects import CONFIDENCE, SideEffects
 from bioner.linking.sources import LINKER_VERSION, LinkSources, has_linker, link_sources
 from bioner.linking.terminologies import open_terminologies
@@ -44,7 +45,7 @@ class Linker:
         self._taxon = SPECIES_OF_STRAIN.get(taxon or 0, taxon)
         self._candidates = Candidates(catalogue, ranker.name)
         self._side_effects = SideEffects(catalogue)
-        names = np.array(catalogue.type_names)
+        names, self._type_hashes = np.array(catalogue.type_names), hashes_of(pa.array(catalogue.type_names))
         self._is_ranked = catalogue.uses_aliases | catalogue.uses_terminologies | catalogue.uses_lexicon
         self._thresholds = np.array([ranker.thresholds.get(name, _USUAL_THRESHOLD) for name in names], np.float32)
         linked = names[self._is_ranked].tolist()
@@ -90,12 +91,12 @@ class Linker:
             mentions = self._corrections.with_spans(mentions, texts)
         if not len(mentions):
             return mentions
-        types = pc.index_in(mentions["entity_type"], pa.array(self._catalogue.type_names)).fill_null(-1).to_numpy()
-        if len(rows := np.flatnonzero(self._is_ranked[types] & (types >= 0))):
+        types = find(self._type_hashes, hashes_of(_whole(mentions["entity_type"])))
+        if len(rows := (self._is_ranked[types] & (types >= 0)).nonzero()[0]):
             own = mentions if len(rows) == len(mentions) else mentions.take(rows)
             links = self._ranked(Mentions.of(own, types[rows]), texts, None if mesh is None else _whole(mesh))
             mentions = with_links(mentions, rows, links)
-        if self._reads_variants and len(rows := np.flatnonzero(types == self._catalogue.type_names.index("variant"))):
+        if self._reads_variants and len(rows := (types == self._catalogue.type_names.index("variant")).nonzero()[0]):
             found = map(variant_of, mentions["mention"].take(rows).to_pylist())
             links = Links.of(
                 [
@@ -125,21 +126,18 @@ class Linker:
             answers.concept[harmful] = concept
             answers.probability[harmful] = min(answers.probability[harmful], CONFIDENCE)
         is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed
-        parts = np.flatnonzero((is_sure & (answers.concept >= 0))[queries.part_query])
+        parts = (is_sure & (answers.concept >= 0))[queries.part_query].nonzero()[0]
         if len(queries.part_query) > len(mentions.text):  # two parts of a mention may name one concept
             pairs = queries.part_mention[parts] << 32 | answers.concept[queries.part_query[parts]]
             parts = parts[np.sort(distinct(pairs)[0])]
         mention, query = queries.part_mention[parts], queries.part_query[parts]
-        bounds = np.searchsorted(mention, np.arange(len(mentions.text) + 1)).astype(np.int32)
-        first = pa.array(bounds[:-1], mask=bounds[:-1] == bounds[1:])
-        examples, ranks = distinct(answers.concept[query])
-        ids, names = (
-            self._catalogue.strings(column, answers.concept[query[examples]]) for column in ("concept_id", "name")
-        )
+        bounds = mention.searchsorted(np.arange(len(mentions.text) + 1)).astype(np.int32)
+        concept, is_unlinked = answers.concept[query], bounds[:-1] == bounds[1:]
+        ids, names = (self._catalogue.strings(column, concept) for column in ("concept_id", "name"))
         return Links(
-            pa.ListArray.from_arrays(bounds, ids.take(ranks)),
-            names.take(pa.array(ranks).take(first)),
-            pa.array(answers.probability[query]).take(first),
+            pa.ListArray.from_arrays(pa.array(bounds), ids),
+            names.take(pa.array(bounds[:-1], mask=is_unlinked)),
+            pa.array(taken(answers.probability[query], np.where(is_unlinked, -1, bounds[:-1])), mask=is_unlinked),
         )
 
 

@@ -77,24 +77,24 @@ class NameIndex(NamedTuple):
     def of(cls, batches: Iterable[Entries], popularity: np.ndarray) -> "NameIndex":
         """Of a key with too many entries, it keeps the surest sources' and the most popular concepts'."""
         entries = Entries(*map(np.concatenate, zip(*batches, strict=True)))
-        order = np.argsort(entries.key)
+        order = entries.key.argsort()
         keys = entries.key[order]
-        bounds = np.append(np.flatnonzero(first_of_runs(keys)), len(keys))
+        bounds = np.append(first_of_runs(keys).nonzero()[0], len(keys))
         is_crowded = np.diff(bounds) > _MOST_ENTRIES_A_KEY
         run, crowded = expanded(bounds[:-1][is_crowded], bounds[1:][is_crowded])
         rows = order[crowded]
         times, source = np.divmod(entries.evidence[rows], 1 << _SOURCE_BITS)
         order[crowded] = rows[np.lexsort((rows, -popularity[entries.concept[rows]], -times, source, run))]
         order = np.delete(order, crowded[running_totals(np.ones_like(run), run) > _MOST_ENTRIES_A_KEY])
-        starts = np.append(0, np.cumsum(np.minimum(np.diff(bounds), _MOST_ENTRIES_A_KEY))).astype(np.int32)
+        starts = np.append(0, np.minimum(np.diff(bounds), _MOST_ENTRIES_A_KEY).cumsum()).astype(np.int32)
         return cls(keys[bounds[:-1]], starts, entries.check[order], entries.concept[order], entries.evidence[order])
 
     def look_up(self, keys: np.ndarray, stricter_keys: np.ndarray) -> Hits:
         # In ascending order, one search finds much of the last one's path still in the processor's cache.
-        order = np.argsort(keys)
+        order = keys.argsort()
         rows = np.empty(len(keys), np.int64)
         rows[order] = find_sorted(self.keys, keys[order])
-        found = np.flatnonzero(rows >= 0)
+        found = (rows >= 0).nonzero()[0]
         owner, entry = expanded(self.starts[rows[found]], self.starts[rows[found] + 1])
         probe, evidence = found[owner], self.evidence[entry]
         is_strict = self.check[entry] == stricter_keys[probe].astype(np.int32)

@@ -44,7 +44,7 @@ class Terms(NamedTuple):
 
 def terms_of(names: pa.Array) -> Terms:
     data, offsets = utf8_of(names)
-    rows = np.empty((np.minimum(np.diff(offsets), LONGEST_NAME).sum(), 6), np.int64)
+    rows = np.empty((np.minimum(offsets[1:] - offsets[:-1], LONGEST_NAME).sum(), 6), np.int64)
     count = _split(data, offsets, np.empty(LONGEST_NAME, np.uint8), rows)
     name, length, is_number, letters, stem, root = np.ascontiguousarray(rows[:count].T)
     return Terms(name, length, is_number.astype(bool), letters, stem, root)
@@ -58,6 +58,9 @@ def hashes_of(strings: pa.Array) -> np.ndarray:
 
 
 def plainly_spelt(names: pa.Array) -> pa.Array:
+    data, offsets = utf8_of(names)
+    if data[offsets[0] : offsets[-1]].max(initial=0) < 128:
+        return names
     is_other = pc.invert(pc.string_is_ascii(names))
     plain = [plain_spelling(name) for name in names.filter(is_other).to_pylist()]
     return pc.replace_with_mask(names, is_other, pa.array(plain, names.type)) if plain else names

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bioner.linking.runs import find
+
 HUMAN, MOUSE, RAT, ZEBRAFISH, FLY, WORM, YEAST, ARABIDOPSIS, E_COLI = (
     9606,
     10090,
@@ -76,7 +78,7 @@ CLASS_COUNT = len(_CLASSES) + 1
 
 
 def class_of(taxa: np.ndarray) -> np.ndarray:
-    return np.append(taxa[:, None] == _CLASSES, np.ones((len(taxa), 1), bool), axis=1).argmax(axis=1)
+    return find(_CLASSES, taxa) % CLASS_COUNT
 
 
 def class_bits(taxa: np.ndarray) -> np.ndarray:

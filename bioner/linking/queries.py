@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bioner.linking.candidates import Candidates
 from bioner.linking.keys import CELL_LINE, GENE, SPECIES, mixed
-from bioner.linking.name_terms import hashes_of
+from bioner.linking.name_terms import hashes_of, utf8_of
 from bioner.linking.organisms import SPECIES_WORDS
 from bioner.linking.runs import best_of, distinct, find, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
@@ -16,6 +16,9 @@ from bioner.text.abbreviations import abbreviations_in
 
 # Where a set has no sentences, so many characters on each side stand in for one.
 _HALF_A_SENTENCE = 100
+_NO_DEFINITIONS = (np.empty(0, np.int64),) * 3
+_NO_CUES = Cues(*np.empty((len(Cues._fields), 0), np.int64))
+_COMMON_SPECIES = np.array(list(SPECIES_WORDS))
 
 
 class Mentions(NamedTuple):
@@ -34,9 +37,10 @@ class Mentions(NamedTuple):
         text, start, end = (
             table[name].to_numpy().astype(np.int64) for name in ("text_index", "start_char", "end_char")
         )
-        first, last = (table[name].fill_null(-1).to_numpy() for name in ("sentence_start", "sentence_end"))
-        first = np.where(first < 0, np.maximum(start - _HALF_A_SENTENCE, 0), first)
-        last = np.where(last < 0, end + _HALF_A_SENTENCE, last)
+        first, last = table["sentence_start"].to_numpy(), table["sentence_end"].to_numpy()
+        if table["sentence_start"].null_count or table["sentence_end"].null_count:
+            first = np.where(np.isnan(first), np.maximum(start - _HALF_A_SENTENCE, 0), first).astype(np.int64)
+            last = np.where(np.isnan(last), end + _HALF_A_SENTENCE, last).astype(np.int64)
         return cls(text, start, end, first, last, types.astype(np.int64), table["mention"].combine_chunks())
 
 
@@ -94,41 +98,62 @@ def _definitions(
     mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each definition: a mention of its short form, and the slots of its long form and of the mention in that."""
-    text, short_start, short_end, long_start, long_end = abbreviations_in(texts).T
-    hashes = mixed(hashes_of(mentions.strings)) + mentions.text
-    shorts = _slices(texts, text, short_start, short_end)
+    found = (_in_brackets(mentions, slots, texts, candidates), _by_initial(mentions, slots))
+    short, long_form, long_mention = map(np.concatenate, zip(*found, strict=True))
+    return short, long_form, long_mention
+
+
+def _in_brackets(
+    mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
+) -> tuple[np.ndarray, ...]:
+    definitions = abbreviations_in(texts)
+    if not len(definitions):
+        return _NO_DEFINITIONS
+    text, long_end = definitions[:, 0], definitions[:, 4]
+    shorts, longs = _forms(texts, definitions)
     # "NSAIDs" defines "NSAID" too, and the other way round.
-    forms = [shorts, pc.utf8_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")]
-    definition = find(np.concatenate([mixed(hashes_of(form)) + text for form in forms]), hashes)
-    short = np.flatnonzero(definition >= 0)
+    forms = pa.array([*shorts, *(form.rstrip("s") for form in shorts), *(f"{form}s" for form in shorts)], pa.string())
+    known = mixed(hashes_of(forms)) + np.concatenate([text] * 3)
+    definition = find(known, mixed(hashes_of(mentions.strings)) + mentions.text)
+    short = (definition >= 0).nonzero()[0]
+    if not len(short):
+        return _NO_DEFINITIONS
     short = short[distinct(mentions.text[short] << 32 | slots[short])[0]]
-    definition, types = definition[short] % max(len(text), 1), mentions.entity_type[short]
-    long_forms = _slices(texts, text[definition], long_start[definition], long_end[definition])
+    definition, types = definition[short] % len(text), mentions.entity_type[short]
+    long_forms = pa.array(list(map(longs.__getitem__, definition.tolist())), pa.string())
 
     ends = (mentions.text << 32 | mentions.end) * len(candidates.catalogue.type_names) + mentions.entity_type
     inside = find(ends, (text << 32 | long_end)[definition] * len(candidates.catalogue.type_names) + types)
+    return short, candidates.slots(long_forms, types), taken(slots, inside, -1)
 
-    # "E. coli" is short for the "Escherichia coli" of the same document.
-    species = np.flatnonzero(mentions.entity_type == SPECIES)
-    names = mentions.strings.take(species)
-    initials = pc.replace_substring_regex(names, r"^([A-Z])[a-z]*\.? ?\b([a-z]{3,}).*", r"\1 \2")
-    is_short = pc.match_substring_regex(names, r"^[A-Z][. ]").to_numpy(zero_copy_only=False)
+
+def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]:
+    """In a document that names "Escherichia coli", "E. coli" is short for that."""
+    species = (mentions.entity_type == SPECIES).nonzero()[0]
+    data, offsets = utf8_of(mentions.strings)
+    species = species[offsets[species + 1] - offsets[species] > 1]
+    first, second = data[offsets[species]], data[offsets[species] + 1]
+    is_short = (first >= ord("A")) & (first <= ord("Z")) & ((second == ord(".")) | (second == ord(" ")))
+    if not is_short.any():
+        return _NO_DEFINITIONS
+    initials = pc.replace_substring_regex(
+        mentions.strings.take(species), r"^([A-Z])[a-z]*\.? ?\b([a-z]{3,}).*", r"\1 \2"
+    )
     keys = mixed(hashes_of(initials)) + mentions.text[species]
     full = find(keys[~is_short], keys[is_short])
     in_full = slots[species[~is_short][full[full >= 0]]]
-    return (
-        np.append(short, species[is_short][full >= 0]),
-        np.append(candidates.slots(long_forms, types), in_full),
-        np.append(taken(slots, inside, -1), in_full),
-    )
+    return species[is_short][full >= 0], in_full, in_full
 
 
-def _slices(texts: pa.Array, text: np.ndarray, start: np.ndarray, end: np.ndarray) -> pa.Array:
-    first, rank = distinct(text)
-    strings = texts.take(text[first]).to_numpy(zero_copy_only=False)[rank]
-    return pa.array(
-        map(str.__getitem__, strings, map(slice, start.tolist(), end.tolist())), pa.string(), size=len(text)
-    )
+def _forms(texts: pa.Array, definitions: np.ndarray) -> tuple[list[str], list[str]]:
+    """The short and the long form of each definition."""
+    shorts, longs, index, text = [], [], -1, ""
+    for own, short_start, short_end, long_start, long_end in definitions.tolist():
+        if own != index:
+            index, text = own, texts[own].as_py()
+        shorts.append(text[short_start:short_end])
+        longs.append(text[long_start:long_end])
+    return shorts, longs
 
 
 def _cues(
@@ -137,14 +162,18 @@ def _cues(
     """Of the texts that have genes."""
     has_genes = np.zeros(len(texts), bool)
     has_genes[mentions.text[mentions.entity_type == GENE]] = True
-    rows = np.flatnonzero(np.isin(mentions.entity_type, (SPECIES, CELL_LINE)) & has_genes[mentions.text])
+    if not has_genes.any():
+        return _NO_CUES
+    rows = (
+        ((mentions.entity_type == SPECIES) | (mentions.entity_type == CELL_LINE)) & has_genes[mentions.text]
+    ).nonzero()[0]
     owner, place = candidates.of(slots[rows])
     found = candidates.candidates[place]
     best = best_of(found["probability"] * (found["probability"] > 0.5), owner, len(rows))
     taxon = taken(candidates.catalogue.taxon[found["member"]], best)
     is_cells = mentions.entity_type[rows] == CELL_LINE
     # The common organisms are found by their words, also where the annotator does not look for species.
-    kept = (taxon > 0) & (is_cells | ~np.isin(taxon, list(SPECIES_WORDS)))
+    kept = (taxon > 0) & (is_cells | (find(_COMMON_SPECIES, taxon) < 0))
     rows = rows[kept]
     linked = Cues(
         mentions.text[rows],
@@ -154,17 +183,19 @@ def _cues(
         np.where(is_cells[kept], CELLS, NAMED),
     )
     headings = [] if mesh is None else [cues_in_headings(mesh)]
-    return Cues.joined(cues_in_words(texts, np.flatnonzero(has_genes)), linked, *headings)
+    return Cues.joined(cues_in_words(texts, has_genes.nonzero()[0]), linked, *headings)
 
 
 def _own_taxa(mentions: Mentions, cues: Cues) -> np.ndarray:
     """For each mention, the species that is named inside a gene's mention or just before it, or 0."""
-    named = np.flatnonzero(cues.kind == NAMED)
-    named = named[np.argsort((cues.text << 32 | cues.end)[named], kind="stable")]
-    ends = np.append(-1, (cues.text << 32 | cues.end)[named])
-    genes = np.flatnonzero(mentions.entity_type == GENE)
+    named = (cues.kind == NAMED).nonzero()[0]
+    if not len(named):
+        return np.zeros(len(mentions.text), np.int64)
+    named = named[(cues.text << 32 | cues.end)[named].argsort(kind="stable")]
+    ends = np.concatenate([[-1], (cues.text << 32 | cues.end)[named]])
+    genes = (mentions.entity_type == GENE).nonzero()[0]
     text = mentions.text[genes] << 32
-    last = np.searchsorted(ends, text | mentions.end[genes], side="right") - 1
+    last = ends.searchsorted(text | mentions.end[genes], side="right") - 1
     is_own = (ends[last] >= (text | np.maximum(mentions.start[genes] - 1, 0))) & (last > 0)
     taxa = np.zeros(len(mentions.text), np.int64)
     taxa[genes[is_own]] = cues.taxon[named[last[is_own] - 1]]

@@ -2,48 +2,57 @@
 
 import numpy as np
 
+from bioner.linking import run_loops
+
 
 def first_of_runs(groups: np.ndarray) -> np.ndarray:
     """Whether each value differs from the one before it."""
-    is_first = np.ones(len(groups), bool)
+    is_first = np.empty(len(groups), bool)
+    is_first[:1] = True
     np.not_equal(groups[1:], groups[:-1], out=is_first[1:])
     return is_first
 
 
 def running_totals(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """The cumulative sum of whole numbers, which starts again with each run of `groups`."""
-    totals, is_first = np.cumsum(values), first_of_runs(groups)
-    return totals - (totals - values)[is_first][np.cumsum(is_first) - 1]
+    totals, is_first = values.cumsum(), first_of_runs(groups)
+    return totals - (totals - values)[is_first][is_first.cumsum() - 1]
 
 
 def expanded(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For every index in these ranges, the number of its range and the index itself."""
-    sizes = ends - starts
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (ends - np.cumsum(sizes))[owner]
+    sizes = _whole(ends - starts)
+    total = int(np.add.reduce(sizes))
+    owners, indexes = np.empty(total, np.int64), np.empty(total, np.int64)
+    run_loops.expand(_whole(starts), sizes, owners, indexes)
+    return owners, indexes
+
+
+def sums_between(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The sum of the whole numbers in each of these short ranges."""
+    sums = np.empty(len(starts), np.int64)
+    run_loops.sum_ranges(_whole(values), _whole(starts), _whole(ends), sums)
+    return sums
 
 
 def find_sorted(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The first place of each value in a sorted array, or -1."""
-    if not len(ordered):
-        return np.full(len(values), -1)
-    place = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
-    return np.where(ordered[place] == values, place, -1)
+    """The first place of each value in a sorted array of whole numbers, or -1."""
+    places = np.empty(len(values), np.int64)
+    run_loops.search(_whole(ordered), _whole(values), places)
+    return places
 
 
 def find(known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The first place of each value in any array, or -1."""
-    order = np.argsort(known, kind="stable")
-    return np.append(order, -1)[find_sorted(known[order], values)]
+    """The first place of each value in any array of whole numbers, or -1."""
+    slots, places = np.zeros(1 << (2 * len(known)).bit_length(), np.int64), np.empty(len(values), np.int64)
+    run_loops.hash_join(_whole(known), _whole(values), slots, places)
+    return places
 
 
 def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first place of each distinct value, in ascending order of value, and for each place its value's rank."""
-    order = np.argsort(values)
-    is_first = first_of_runs(values[order])
-    ranks = np.empty(len(values), np.int64)
-    ranks[order] = np.cumsum(is_first) - 1
-    return np.minimum.reduceat(order, np.flatnonzero(is_first)), ranks
+    firsts, ranks = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
+    return firsts[: run_loops.rank_in_order(_whole(values), values.argsort(), firsts, ranks)], ranks
 
 
 def largest(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
@@ -55,14 +64,19 @@ def largest(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
 
 def best_of(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """[count] the first place of each group's largest value, or -1 if it has none above 0."""
-    places = np.flatnonzero((values == largest(values, groups, count)[groups]) & (values > 0))
-    best = np.full(count, len(values))
-    np.minimum.at(best, groups[places], places)
-    return np.where(best < len(values), best, -1)
+    best = np.empty(count, np.int64)
+    run_loops.find_best(np.ascontiguousarray(values, np.float64), _whole(groups), best)
+    return best
 
 
 def taken(values: np.ndarray, places: np.ndarray, missing: float = 0) -> np.ndarray:
     """`values[places]`, but `missing` where a place is -1."""
     if not len(values):
         return np.full(len(places), missing, values.dtype)
-    return np.where(places >= 0, values[places], values.dtype.type(missing))
+    found = values[places]
+    found[places < 0] = missing
+    return found
+
+
+def _whole(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.int64, "C", "safe", copy=False)

@@ -10,7 +10,7 @@ from bioner.linking.evidence import Shapes
 from bioner.linking.keys import GENE
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts, one_hot
-from bioner.linking.runs import distinct, expanded, find_sorted, largest, taken
+from bioner.linking.runs import distinct, expanded, find, find_sorted, largest, taken
 from bioner.linking.species_cues import HEADING, NAMED
 
 _SHAPES = [Shapes._fields.index(name) for name in ("is_upper", "is_lower", "is_capitalised", "has_h", "has_m", "has_r")]
@@ -19,6 +19,7 @@ _TITLE_CHARACTERS = 150
 _WORDS_A_HEADING = 2
 # A review may name hundreds of species. Those that it names most are the ones considered.
 _MOST_SPECIES = 8
+_COMMON_SPECIES = np.array([*organisms.SPECIES_WORDS, organisms.E_COLI])
 
 
 class Choices(NamedTuple):
@@ -43,7 +44,7 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
     is_in_title = np.bincount(group, (cues.kind == NAMED) & (cues.start < _TITLE_CHARACTERS), len(first)) > 0
 
     by_count = np.lexsort((-counts[:, NAMED], group_text))
-    starts, ends = np.searchsorted(group_text, text), np.searchsorted(group_text, text, side="right")
+    starts, ends = group_text.searchsorted(text), group_text.searchsorted(text, side="right")
     in_text, place = expanded(starts, np.minimum(ends, starts + _MOST_SPECIES))
     each = np.arange(len(query))
     usual = [np.full(len(query), taxon) for taxon in (organisms.HUMAN, organisms.MOUSE, organisms.RAT)]
@@ -51,12 +52,13 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
     taxa = np.concatenate(
         [group_taxon[by_count[place]], queries.own_taxon[query], catalogue.taxon[candidate["member"]], *usual]
     )
-    gene, taxon = np.divmod(np.unique((np.append(in_text, np.tile(each, 5)) << 32 | taxa)[taxa > 0]), 1 << 32)
+    pairs = (np.concatenate([in_text, *[each] * 5]) << 32 | taxa)[taxa > 0]
+    gene, taxon = np.divmod(pairs[distinct(pairs)[0]], 1 << 32)
     concept = catalogue.member(candidate["sense"][gene], taxon)
 
     own_group = find_sorted(group_text << 32 | group_taxon, text[gene] << 32 | taxon)
     own_counts = np.append(counts[:, :HEADING], np.zeros((1, HEADING)), axis=0)[own_group]  # [choices, kinds]
-    all_counts = np.stack([np.bincount(gene, column, len(query)) for column in own_counts.T], axis=1)
+    all_counts = np.array([np.bincount(gene, column, len(query)) for column in own_counts.T]).T
     nearness = _nearness(queries, query, gene, own_group, group)
     bits, own_taxon = organisms.class_bits(taxon), queries.own_taxon[query][gene]
     uses = candidate["uses"][gene]
@@ -65,13 +67,13 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
     knows_more = not catalogue.uses_lexicon[GENE]
     features = feature_rows(
         one_hot(organisms.class_of(taxon), organisms.CLASS_COUNT),
-        np.isin(taxon, [*organisms.SPECIES_WORDS, organisms.E_COLI]),
+        find(_COMMON_SPECIES, taxon) >= 0,
         log_counts(own_counts),
         log_counts(all_counts)[gene],
         own_counts[:, NAMED] / (all_counts[gene, NAMED] + 0.5),
         taken(is_in_title, own_group),
         nearness,
-        np.stack([largest(column, gene, len(query)) for column in nearness.T], axis=1)[gene],
+        np.array([largest(column, gene, len(query)) for column in nearness.T]).T[gene],
         own_taxon == taxon,
         own_taxon > 0,
         (concept >= 0) & knows_more,
@@ -95,14 +97,14 @@ def _nearness(
     places = np.concatenate([[-(1 << 62)], np.sort(group << 32 | cues.start), [1 << 62]])
     mention_gene = find_sorted(query, queries.part_query)
     rows, mention_gene = queries.part_mention[mention_gene >= 0], mention_gene[mention_gene >= 0]
-    cued = np.flatnonzero(own_group >= 0)
+    cued = (own_group >= 0).nonzero()[0]
     owner, choice = expanded(
-        *(np.searchsorted(gene[cued], np.arange(len(query)), side)[mention_gene] for side in ("left", "right"))
+        *(gene[cued].searchsorted(np.arange(len(query)), side)[mention_gene] for side in ("left", "right"))
     )
     choice, rows = cued[choice], rows[owner]
 
     base = own_group[choice] << 32
-    after = np.searchsorted(places, base | mentions.end[rows])
+    after = places.searchsorted(base | mentions.end[rows])
     before, after = places[after - 1] - base, places[after] - base
     is_before, is_after = before >= mentions.sentence_start[rows], after < mentions.sentence_end[rows]
     gap_before, gap_after = np.maximum(mentions.start[rows] - before, 0), after - mentions.end[rows]
@@ -116,10 +118,10 @@ def _nearness(
 
 def _spelling(queries: Queries, query: np.ndarray, candidates: Candidates) -> np.ndarray:
     """[genes, features] how each is written, and how the genes of its document are."""
-    genes = np.flatnonzero(queries.entity_type == GENE)
+    genes = (queries.entity_type == GENE).nonzero()[0]
     shapes, text = candidates.strings["shapes"][queries.string[genes]][:, _SHAPES], queries.text[genes]
     shares = [
         np.bincount(text, column)[queries.text[query]] / np.bincount(text)[queries.text[query]]
         for column in shapes.T[:3]
     ]
-    return feature_rows(shapes[np.searchsorted(genes, query)], *shares)
+    return feature_rows(shapes[genes.searchsorted(query)], *shares)

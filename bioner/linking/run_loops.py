@@ -1,0 +1,87 @@
+"""The compiled loops behind `runs`. A document's arrays are so short that each NumPy call costs more than its work."""
+
+from typing import Annotated
+
+import numpy as np
+
+from bioner.text.compiling import Array, Ints, compiled
+
+Values = Annotated[np.ndarray, Array("int64", is_read_only=True)]
+Doubles = Annotated[np.ndarray, Array("float64", is_read_only=True)]
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_SPLITMIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+@compiled
+def expand(starts: Values, sizes: Values, owners: Ints, indexes: Ints) -> None:
+    place = 0
+    for owner in range(len(sizes)):
+        for index in range(starts[owner], starts[owner] + sizes[owner]):
+            owners[place], indexes[place] = owner, index
+            place += 1
+
+
+@compiled
+def search(ordered: Values, values: Values, places: Ints) -> None:
+    for index in range(len(values)):
+        value, low, size = values[index], 0, len(ordered)
+        # Choosing by arithmetic, and not by a branch, spares the processor a wrong guess at every other step.
+        while size > 1:
+            half = size >> 1
+            low += half * (ordered[low + half - 1] < value)
+            size -= half
+        places[index] = low if size and ordered[low] == value else -1
+
+
+@compiled
+def hash_join(known: Values, values: Values, slots: Ints, places: Ints) -> None:
+    """`slots` are zeros, and a power of two of them. Each comes to hold a place in `known`, plus one."""
+    for index in range(len(known) + len(values)):
+        value = known[index] if index < len(known) else values[index - len(known)]
+        mixed = np.uint64(value) * _MULTIPLIER
+        slot = np.int64((mixed ^ mixed >> np.uint64(32)) * _MULTIPLIER >> np.uint64(32)) & len(slots) - 1
+        while slots[slot] and known[slots[slot] - 1] != value:
+            slot = slot + 1 & len(slots) - 1
+        if index >= len(known):
+            places[index - len(known)] = slots[slot] - 1
+        elif not slots[slot]:
+            slots[slot] = index + 1
+
+
+@compiled
+def rank_in_order(values: Values, order: Values, firsts: Ints, ranks: Ints) -> int:
+    count = 0
+    for place in order:
+        if not count or values[place] != values[firsts[count - 1]]:
+            firsts[count] = place
+            count += 1
+        firsts[count - 1], ranks[place] = min(firsts[count - 1], place), count - 1
+    return count
+
+
+@compiled
+def find_best(values: Doubles, groups: Values, best: Ints) -> None:
+    for group in range(len(best)):
+        best[group] = -1
+    for place in range(len(values)):
+        rival = best[groups[place]]
+        if values[place] > (values[rival] if rival >= 0 else 0):
+            best[groups[place]] = place
+
+
+@compiled
+def mix(values: Values, mixed: Ints) -> None:
+    for place in range(len(values)):
+        bits = np.uint64(values[place])
+        bits = (bits ^ bits >> np.uint64(30)) * _SPLITMIX[0]
+        bits = (bits ^ bits >> np.uint64(27)) * _SPLITMIX[1]
+        mixed[place] = bits ^ bits >> np.uint64(31)
+
+
+@compiled
+def sum_ranges(values: Values, starts: Values, ends: Values, sums: Ints) -> None:
+    for place in range(len(sums)):
+        sums[place] = 0
+        for index in range(starts[place], ends[place]):
+            sums[place] += values[index]
