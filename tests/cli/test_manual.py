@@ -10,6 +10,7 @@ from tests.support.commands import CHECKOUT, SAMPLE, blocks
 from tests.support.records import article, pubmed, pubtator, save
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+CONFIDENCE = re.compile(r"[01]\.\d\d")
 
 
 @pytest.fixture
@@ -53,6 +54,24 @@ def test_the_query_and_the_python_examples(in_workplace, capsys, tmp_path):
     assert capsys.readouterr().out.startswith("0 7 Aspirin chemical")
 
 
+def test_the_tutorial_prints_what_it_says(bioner, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "examples" / SAMPLE.name, SAMPLE.read_text())
+    _, run, show, _ = (shlex.split(block)[1:] for block in blocks("docs/tutorial.md", "sh"))
+    summary, mentions, answer = blocks("docs/tutorial.md", "text")
+    assert bioner(*run).out.startswith(summary)
+    # A confidence's last digit may differ between processors.
+    assert CONFIDENCE.sub("", mentions) in CONFIDENCE.sub("", bioner(*show).out)
+    save(tmp_path / "question.sql", blocks("docs/tutorial.md", "sql")[0])
+    exec(blocks("docs/tutorial.md", "python")[0])
+    assert capsys.readouterr().out == answer
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    assert [link for link in re.findall(r"\]\(([^)#]+)", page.read_text()) if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
