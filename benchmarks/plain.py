@@ -48,7 +48,6 @@ def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
 
     import torch
 
-    from bioner.annotators import tagger as objects
     from bioner.text.tokens import tokenise
 
     tagger = Tagger.load(precision=precision)
@@ -56,9 +55,12 @@ def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
     # What a GPU would take over: the scripted modules, and writing the types' tables.
     time_calls("network", torch.nn.Module, "__call__")
     time_calls("network", torch.Tensor, "index_copy_")
-    time_calls("objects", objects, "mentions_by_text")
+    # What a task of a job runs. The last release gave no ids by default.
+    time_calls("task", tagger._annotator, "annotate")
+    if hasattr(tagger, "_linker"):
+        time_calls("task", tagger._linker, "link")
     seconds = seconds_for(lambda: tagger.tag(texts[:BATCH]))
-    outside = 1e6 * (seconds - spent.total()) / len(tokenise(texts[:BATCH]))
+    outside = 1e6 * (spent["task"] - spent["network"]) / len(tokenise(texts[:BATCH]))
     return {"rate": BATCH / seconds, "single_rate": single_rate, "outside": outside, "ready": ready}
 
 

@@ -29,12 +29,12 @@ class Repeats:
         words = np.minimum(word_index[last] - word_index[first] + 1, MOST_WORDS).astype(np.uint8)
         longest = np.zeros(len(word_types), np.uint8)
         np.maximum.at(longest, word_types[word_index[first]], words)
-        room = len(word_types) * int(words.max(initial=0))
-        found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint64)
         reach = np.empty(0, np.int32) if outside is None else outside.reach(len(word_index))
-        count = find_phrases(
-            self.keys(first, last), _slots_for(first), longest, reach, *self._words, *self._sentences, *found
-        )
+        wanted, room, count = self.keys(first, last), 0, 8 * len(first) + 1
+        while count > room:  # twice, if the first guess was too small
+            room = count
+            found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint64)
+            count = find_phrases(wanted, _slots_for(first), longest, reach, *self._words, *self._sentences, *found)
         return found[0][:count], found[1][:count], found[2][:count]
 
 

@@ -45,7 +45,7 @@ def find_phrases(
     last: Ints,
     keys: Keys,
 ) -> int:
-    """Fills the last three with each occurrence of a wanted key inside a sentence, and returns how many there are."""
+    """Counts the occurrences of wanted keys inside sentences, and fills the last three with as many as fit."""
     for key in wanted:
         slots[_slot_of(key, slots)] = key
     count = 0
@@ -62,7 +62,8 @@ def find_phrases(
                 if token + 1 == len(word_index) or word_index[token + 1] != word_index[token]:
                     key, words = _mixed(key, word_types[word_index[token]]), words - 1
                     if slots[_slot_of(key, slots)]:
-                        first[count], last[count], keys[count] = start, token, key
+                        if count < len(keys):
+                            first[count], last[count], keys[count] = start, token, key
                         count += 1
                     if not words:
                         break

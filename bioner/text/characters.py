@@ -74,7 +74,7 @@ def code_points(text: str) -> np.ndarray:
 
 def character_table(codes: np.ndarray) -> np.ndarray:
     """The table, with the rows of these code points filled."""
-    others = codes[codes >= _ASCII]
+    others = codes[(codes >= _ASCII).nonzero()]
     for code in set(others[~_is_described[others]].tolist()):
         _describe(code)
     return _ascii_table()

@@ -27,6 +27,7 @@ Bytes = Annotated[np.ndarray, Array("uint8")]
 
 _STOPS, _CLOSERS, _OPENERS = (tuple(map(ord, signs)) for signs in (".?!。", ")]\"'”’", "([\"'“‘"))
 _LINE_FEED, _ALPHA, _OMEGA, _REPLACEMENT = map(ord, "\nαω\ufffd")
+READ_AHEAD = 256
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -121,19 +122,23 @@ def look_up(
     starts: Ints,
     ends: Ints,
     is_adding: bool,
+    ahead: Ints,  # [READ_AHEAD] room to work in, or empty where the table is in the processor's cache anyway
     numbers: Ints,
-) -> None:
+) -> int:
     """Sets each of `numbers` to that of the equal known string. If there is none it stays, and is added if asked.
 
     A slot holds a known string's number plus one. Their count is a power of two, and some are always empty.
+    The number returned means nothing: it only keeps the compiler from dropping the reads ahead.
     """
-    mask = len(slots) - 1
+    mask, unused = len(slots) - 1, 0
     for string in range(len(starts)):
         start, length = starts[string], ends[string] - starts[string]
-        digest = np.uint64(length)
-        for at in range(length):
-            digest = (digest ^ np.uint64(codes[np.uint64(start + at)])) * _MULTIPLIER
-        slot = np.int64(digest >> np.uint64(32)) & mask
+        if not len(ahead):
+            slot = _hash(codes, start, length) & mask
+        else:
+            if not string % READ_AHEAD:
+                unused += _read_ahead(slots, known_codes, known_starts, known_ends, codes, starts, ends, string, ahead)
+            slot = ahead[string % READ_AHEAD]
         while slots[slot]:
             known = slots[slot] - 1
             other = known_starts[known]
@@ -143,6 +148,37 @@ def look_up(
             slot = (slot + 1) & mask
         if is_adding and not slots[slot]:
             slots[slot] = numbers[string] + 1
+    return unused
+
+
+@subroutine
+def _read_ahead(
+    slots: Int32s,
+    known_codes: Codes,
+    known_starts: Ints,
+    known_ends: Ints,
+    codes: Codes,
+    starts: Ints,
+    ends: Ints,
+    first: int,
+    ahead: Ints,
+) -> int:
+    """Finds the next strings' first slots. In a loop without branches, the processor waits for many reads at once."""
+    count, unused = min(len(ahead), len(starts) - first), 0
+    for place in range(count):
+        ahead[place] = _hash(codes, starts[first + place], ends[first + place] - starts[first + place]) & len(slots) - 1
+    for place in range(count):
+        known = max(slots[ahead[place]] - 1, 0)
+        unused += known_codes[known_starts[known]] + known_codes[known_ends[known] - 1]
+    return unused
+
+
+@subroutine
+def _hash(codes: Codes, start: int, length: int) -> np.int64:
+    digest = np.uint64(length)
+    for at in range(length):
+        digest = (digest ^ np.uint64(codes[np.uint64(start + at)])) * _MULTIPLIER
+    return np.int64(digest >> np.uint64(32))
 
 
 @subroutine

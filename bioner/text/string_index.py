@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.text.characters import code_points
-from bioner.text.scan_loops import look_up
+from bioner.text.scan_loops import READ_AHEAD, look_up
+
+# A table of up to so many stays in the processor's cache.
+_FEW_STRINGS = 4096
 
 
 class Strings(NamedTuple):
@@ -50,13 +53,14 @@ class StringIndex:
         """Add these, or all. Returns for each the number of the equal string that was added first."""
         added = self._strings if numbers is None else self._strings.select(numbers)
         firsts = np.arange(len(added.starts)) if numbers is None else numbers.copy()
-        look_up(self._slots, *self._strings, *added, True, firsts)
+        look_up(self._slots, *self._strings, *added, True, np.empty(0, np.int64), firsts)
         return firsts
 
     def find(self, strings: Strings) -> np.ndarray:
         """The number of each, or -1."""
         numbers = np.full(len(strings.starts), -1)
-        look_up(self._slots, *self._strings, *strings, False, numbers)
+        ahead = np.empty(READ_AHEAD if len(self._strings.starts) > _FEW_STRINGS else 0, np.int64)
+        look_up(self._slots, *self._strings, *strings, False, ahead, numbers)
         return numbers
 
 
