@@ -1,6 +1,7 @@
 """Time every command, export format and Python entry point, on small and large inputs of abstracts and of full texts.
 
-Each step is a process of its own, so its time includes starting Python and, where it needs one, Spark.
+Each step is a new process, and its time includes starting Python. A store's tasks run in that process, as starting
+Spark would add the same few seconds to most rows and hide the rest. Only `tag_dataframe` starts Spark.
 """
 
 import argparse
@@ -11,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harmonisation import LEXICONS
-from benchmarks.inputs import WORK, articles, baseline, large_baseline
-from benchmarks.processes import Measured, bioner, measure
+from benchmarks.inputs import WORK, articles, baseline
+from benchmarks.processes import Measured
 from benchmarks.speed import compile_loops, plain
 from benchmarks.tables import print_table
 from bioner import Store
@@ -20,15 +21,15 @@ from bioner.formats.table import EXPORT_FORMATS
 
 INPUTS: dict[str, Callable[[Path], list[Path]]] = {
     "300 abstracts": lambda data: baseline(data, "tiny", 1, 300),
-    "30,000 abstracts": lambda data: large_baseline(data)[:1],
+    "12,000 abstracts": lambda data: baseline(data, "small", 1, 12_000),
     "10 articles": lambda data: articles(data, 10),
-    "600 articles": lambda data: articles(data, 600),
+    "300 articles": lambda data: articles(data, 300),
 }
 
 
-def without_spark(*arguments: object, stdin: Path | None = None) -> Measured:
-    with (stdin or Path("/dev/null")).open() as lines:
-        return measure(sys.executable, "-m", "bioner", *arguments, stdin=lines)
+def bioner(*arguments: object, stdin: Path = Path("/dev/null")) -> Measured:
+    with stdin.open() as lines:
+        return plain("command", *arguments, stdin=lines)
 
 
 def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Measured]]]:
@@ -53,25 +54,24 @@ def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Mea
     yield "`evaluate --gold`, all documents", on_store("evaluate", "--annotator", "second", "--gold", *gold)
     yield "`report`, five sets", on_store("report", "--out", work / "report.html")
     yield "`verify`", on_store("verify")
-    for command in ("status", "show"):
-        yield f"`{command}`", partial(without_spark, command, "--store", store)
+    yield "`status`", on_store("status")
+    yield "`show`", on_store("show")
     texts = Store(store).documents().to_table(["text"])["text"].to_pylist()
     lines.write_text("\n".join(" ".join(text.split()) for text in texts))
-    yield "`tag`", partial(without_spark, "tag", stdin=lines)
+    yield "`tag`", partial(bioner, "tag", stdin=lines)
     yield "`Tagger.tag`", partial(plain, "tagger", lines)
     yield "`Store`, reading two tables", partial(plain, "read_store", store)
     yield "`tag_dataframe`", partial(plain, "dataframe", store)
-    yield "`embed`, one pass", partial(without_spark, "embed", *files, "--out", work / "vectors.bin", "--epochs", 1)
+    yield "`embed`, one pass", partial(bioner, "embed", *files, "--out", work / "vectors.bin", "--epochs", 1)
 
 
-def column(name: str, files: list[Path], in_processor_time: bool) -> dict[str, str]:
+def column(name: str, files: list[Path]) -> dict[str, str]:
     work, cells = WORK / "commands", {}
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
     for label, step in steps(files, work):
         run = step()
-        seconds = run.processor_seconds if in_processor_time else run.seconds
-        cells[label] = f"{seconds:.1f} s, {max(run.driver_mb, run.java_mb, run.worker_mb):,.0f} MB"
+        cells[label] = f"{run.processor_seconds:.1f} s, {max(run.driver_mb, run.java_mb, run.worker_mb):,.0f} MB"
         print(f"{name}: {label}: {cells[label]}", file=sys.stderr, flush=True)
     return cells
 
@@ -80,13 +80,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=list(INPUTS), default=list(INPUTS))
-    parser.add_argument("--processor-time", action="store_true", help="summed over all processes, for a busy machine")
     arguments = parser.parse_args()
     compile_loops()
-    columns = {name: column(name, INPUTS[name](arguments.data), arguments.processor_time) for name in arguments.only}
+    columns = {name: column(name, INPUTS[name](arguments.data)) for name in arguments.only}
     labels = next(iter(columns.values()))
-    clock = "processor time" if arguments.processor_time else "elapsed time"
     print_table(
-        [f"Command, {clock} and peak memory", *columns],
+        ["Command, processor time and peak memory", *columns],
         [[label, *(own[label] for own in columns.values())] for label in labels],
     )

@@ -64,19 +64,31 @@ def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
     return {"rate": BATCH / seconds, "single_rate": single_rate, "outside": outside, "ready": ready}
 
 
-def ingest(*files: str) -> dict[str, float]:
-    """XML to a finished store, with no Spark."""
+def use_no_spark() -> None:
+    """From now on, a store's tasks run in this process."""
     from bioner import Store
     from bioner.engine.in_process import InProcessEngine
 
-    class PlainStore(Store):
-        def _engine(self, command: str, cores: int | None) -> nullcontext:
-            return nullcontext(InProcessEngine())
+    Store._engine = lambda *_: nullcontext(InProcessEngine())
 
+
+def ingest(*files: str) -> dict[str, float]:
+    """XML to a finished store."""
+    from bioner import Store
+
+    use_no_spark()
     with tempfile.TemporaryDirectory() as folder:
-        store = PlainStore(folder)
+        store = Store(folder)
         seconds = seconds_for(lambda: store.ingest(files))
         return {"rate": store.documents().count_rows() / seconds}
+
+
+def command(*arguments: str) -> None:
+    from bioner.cli.main import main
+
+    use_no_spark()
+    sys.argv[1:] = arguments
+    sys.exit(main())
 
 
 def tagger(texts_file: str) -> dict[str, int]:
@@ -107,5 +119,5 @@ def dataframe(path: str) -> dict[str, int]:
 
 
 if __name__ == "__main__":
-    task = {task.__name__: task for task in (tag, ingest, tagger, read_store, dataframe)}[sys.argv[1]]
+    task = {task.__name__: task for task in (tag, ingest, command, tagger, read_store, dataframe)}[sys.argv[1]]
     print(json.dumps(task(*sys.argv[2:])))

@@ -27,9 +27,13 @@ class Bench:
         return measure(self.peers, CHECKOUT / "benchmarks/peers/rates.py", peer, source, env=ONE_THREAD).answer()
 
 
-def plain(*arguments: object, source: Path = CHECKOUT) -> Measured:
+def plain(*arguments: object, source: Path = CHECKOUT, stdin: object = None) -> Measured:
     return measure(
-        sys.executable, CHECKOUT / "benchmarks/plain.py", *arguments, env=ONE_THREAD | {"PYTHONPATH": str(source)}
+        sys.executable,
+        CHECKOUT / "benchmarks/plain.py",
+        *arguments,
+        env=ONE_THREAD | {"PYTHONPATH": str(source)},
+        stdin=stdin,
     )
 
 

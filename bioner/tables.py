@@ -1,10 +1,8 @@
 """Between Python records and Arrow tables, and tables as bytes for a shuffle."""
 
-import gc
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -12,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioner.garbage import collection_paused
 from bioner.schema import ANNOTATIONS, DOCUMENTS, Document, Mention, Passage
 
 Values: TypeAlias = Collection[str] | pa.Array | pa.ChunkedArray
@@ -52,7 +51,7 @@ def mentions_by_document(table: pa.Table) -> defaultdict[str, list[Mention]]:
 
 def mentions_of(table: pa.Table) -> list[Mention]:
     """The rows of `schema.ANNOTATIONS` or `schema.MENTIONS`."""
-    with _without_garbage_collection():
+    with collection_paused():
         columns: dict[str, Iterable[Any]] = {"voters": itertools.repeat(())}
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in Mention._fields:
@@ -61,18 +60,6 @@ def mentions_of(table: pa.Table) -> list[Mention]:
                 )
         rows = zip(*(columns[name] for name in Mention._fields), strict=False)
         return list(map(tuple.__new__, itertools.repeat(Mention), rows))
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Making many tuples would set off collections that find nothing, and take three times as long as the work."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def packed(table: pa.Table) -> bytes:

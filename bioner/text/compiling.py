@@ -19,6 +19,8 @@ from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from bioner.garbage import collection_paused
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -62,6 +64,7 @@ def subroutine(function: Function) -> Function:
     return function
 
 
+@collection_paused()
 def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
     import numba
     from numba.extending import register_jitable
