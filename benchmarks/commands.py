@@ -8,6 +8,7 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -62,13 +63,13 @@ def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Mea
     yield "`Tagger.tag`", partial(plain, "tagger", lines)
     yield "`Store`, reading two tables", partial(plain, "read_store", store)
     yield "`tag_dataframe`", partial(plain, "dataframe", store)
-    yield "`embed`, one pass", partial(bioner, "embed", *files, "--out", work / "vectors.bin", "--epochs", 1)
+    yield "`embed`, one pass", partial(bioner, "embed", store, "--out", work / "vectors.bin", "--epochs", 1)
 
 
 def column(name: str, files: list[Path]) -> dict[str, str]:
-    work, cells = WORK / "commands", {}
+    work, cells = WORK / "commands" / name.replace(" ", "-").replace(",", ""), {}
     shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
+    work.mkdir(parents=True)
     for label, step in steps(files, work):
         run = step()
         cells[label] = f"{run.processor_seconds:.1f} s, {max(run.driver_mb, run.java_mb, run.worker_mb):,.0f} MB"
@@ -82,7 +83,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=list(INPUTS), default=list(INPUTS))
     arguments = parser.parse_args()
     compile_loops()
-    columns = {name: column(name, INPUTS[name](arguments.data)) for name in arguments.only}
+    inputs = [INPUTS[name](arguments.data) for name in arguments.only]
+    with ThreadPoolExecutor(2) as pool:  # which changes processor time little
+        columns = dict(zip(arguments.only, pool.map(column, arguments.only, inputs), strict=True))
     labels = next(iter(columns.values()))
     print_table(
         ["Command, processor time and peak memory", *columns],

@@ -1,5 +1,6 @@
 """Run a command and measure its time, and the peak memory of it and of all that it starts."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -15,12 +16,13 @@ from typing import Any, NamedTuple
 import psutil
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-_SAMPLE_SECONDS = 0.25
+# Searching for a process's children costs much more than looking at it, so that is done less often.
+_SAMPLE_SECONDS, _TICKS_A_SEARCH = 0.025, 10
 
 
 class Measured(NamedTuple):
     seconds: float
-    processor_seconds: float  # of all its processes; up to a sample's worth of each child's is missed
+    processor_seconds: float  # of all its processes; up to a quarter of a second of each child's is missed
     driver_mb: float
     java_mb: float
     worker_mb: float  # the largest
@@ -36,9 +38,11 @@ def measure(
     peaks, spent, finished = Counter(), {}, threading.Event()
 
     def sample() -> None:
-        while not finished.wait(_SAMPLE_SECONDS):
+        for tick in itertools.count():
+            if finished.wait(_SAMPLE_SECONDS):
+                return
             with suppress(psutil.Error):
-                for member in (process, *process.children(recursive=True)):
+                for member in (process, *(() if tick % _TICKS_A_SEARCH else process.children(recursive=True))):
                     role = "driver" if member is process else "java" if member.name() == "java" else "worker"
                     peaks[role] = max(peaks[role], member.memory_info().rss)
                     spent[member.pid] = member.cpu_times().user + member.cpu_times().system
@@ -58,9 +62,8 @@ def measure(
             raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()[-3000:]}")
         # The kernel's own count is exact, but takes in some children and not others.
         processor_seconds = max(sum(spent.values()), usage.ru_utime + usage.ru_stime)
-        driver = peaks["driver"] if peaks["java"] else usage.ru_maxrss * 1024
         return Measured(
-            seconds, processor_seconds, driver / 1e6, peaks["java"] / 1e6, peaks["worker"] / 1e6, output.read()
+            seconds, processor_seconds, peaks["driver"] / 1e6, peaks["java"] / 1e6, peaks["worker"] / 1e6, output.read()
         )
 
 
