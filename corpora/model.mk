@@ -44,7 +44,8 @@ build/silver/_SUCCESS: | build/models/development/settings.json
 
 build/models/adapted/settings.json: | build/models/0.2.0/settings.json
 build/models/teacher/settings.json: | build/corpora/silver-first/restyled.jsonl build/corpora/s800.renamed.jsonl
-build/models/bundled/settings.json: | build/corpora/silver-second/restyled.jsonl
+build/models/second-round/settings.json: | build/corpora/silver-second/restyled.jsonl
+build/models/bundled/settings.json: | build/models/second-round/settings.json
 build/models/student/settings.json: | build/silver/_SUCCESS
 build/models/s800/settings.json: | build/corpora/s800.renamed.jsonl
 build/models/mirna/settings.json: | build/models/development/settings.json

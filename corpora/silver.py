@@ -136,6 +136,13 @@ def write_silver(
                 corrections.add(documents[-1], first_labels)
         _write(documents, out / f"{kind}.jsonl")
     _write(corrections.sentences, out / "corrected.jsonl")
+    whole_terms = {term for own in terms.values() for term in own}
+    with_a_term = [
+        sentence
+        for sentence in corrections.sentences
+        if any(label.mention.lower() in whole_terms for label in sentence.mentions)
+    ]
+    _write(with_a_term, out / "whole-terms.jsonl")
 
 
 class Corrections:
