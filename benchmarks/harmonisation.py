@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.tables import percent, print_table
 from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
+from bioner.annotators.models import pack_model
 from bioner.formats.corpora import load_corpus
 from bioner.schema import ENTITY_TYPES
 from bioner.scoring.against_gold import Gold, tally_against
@@ -74,8 +75,9 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="+", type=Path, default=MODELS, help="the strongest first")
     arguments = parser.parse_args()
     dictionary = PackedDictionary.read((name, Path("build/lexicons", file)) for name, file in LEXICONS.items())
-    taggers = {path.name: Tagger.load(path) for path in arguments.models}
-    taggers["dictionary"] = Tagger(dictionary.load(), dictionary.entity_types)
+    packed = {path.name: pack_model(path) for path in arguments.models} | {"dictionary": dictionary}
+    # Without a linker, as only spans are scored.
+    taggers = {name: Tagger(own.load(), own.entity_types) for name, own in packed.items()}
     columns = [
         dict(tallies_on(Path(f"build/corpora/{name}.{arguments.part}.pubtator.gz"), taggers)) for name in CORPORA
     ]
