@@ -58,7 +58,7 @@ def test_every_real_pubmed_file(real_data, tmp_path):
     assert read == sum(fates) == 36_989
     assert (summary["annotate"]["documents"], summary["annotate"]["mentions"]) == (len(expected), len(found))
     assert summary["annotate"]["model_loads"] == summary["annotate"]["workers"] >= 2
-    assert set(found["entity_type"]) == {"chemical", "disease", "gene", "species", "cell_line"}
+    assert set(found["entity_type"]) == {"chemical", "disease", "gene", "species", "cell_line", "variant"}
     assert found["confidence"].between(0, 1).all()
     misplaced = "select count(*) from $table left join $table using (doc_id) where text[start_char + 1 : end_char] is distinct from mention"
     assert query(misplaced, store / "annotations/*/*.parquet", store / "documents/*.parquet") == [(0,)]
