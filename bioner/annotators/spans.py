@@ -10,7 +10,10 @@ import pyarrow as pa
 from bioner.annotators.span_loops import drop_overlaps, fill_reach
 from bioner.model.windows import Windows
 from bioner.schema import MENTIONS
+from bioner.text.string_index import Strings
 from bioner.text.tokens import Tokens
+
+_NO_STRINGS = pa.nulls(0, pa.string())
 
 
 class Spans(NamedTuple):
@@ -79,9 +82,9 @@ class Spans(NamedTuple):
             start_char,
             end_char,
             tokens.arrow_slices(starts, ends),
-            _names(tuple(entity_types)).take(pa.array(spans.kind)),
+            _names(tuple(entity_types)).select(spans.kind).to_arrow(),
             pa.array(spans.confidence, pa.float32(), from_pandas=True),
-            concept_ids.take(pa.array(spans.concepts)),
+            concept_ids.take(pa.array(spans.concepts)) if spans.concepts.any() else _empty_lists(len(starts)),
             sentence_start,
             sentence_end,
             pa.nulls(len(starts), pa.string()),
@@ -91,5 +94,10 @@ class Spans(NamedTuple):
 
 
 @cache
-def _names(entity_types: tuple[str, ...]) -> pa.Array:
-    return pa.array(entity_types, pa.string())
+def _names(entity_types: tuple[str, ...]) -> Strings:
+    return Strings.of(entity_types)
+
+
+def _empty_lists(count: int) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.zeros(count + 1, np.int32))]
+    return pa.Array.from_buffers(MENTIONS.field("concept_ids").type, count, buffers, children=[_NO_STRINGS])

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from bioner.text.characters import code_points
-from bioner.text.scan_loops import READ_AHEAD, look_up
+from bioner.text.scan_loops import READ_AHEAD, encode_slices, look_up
 
 # A table of up to so many stays in the processor's cache.
 _FEW_STRINGS = 4096
@@ -40,6 +41,12 @@ class Strings(NamedTuple):
 
     def select(self, index: np.ndarray) -> "Strings":
         return Strings(self.codes, self.starts[index], self.ends[index])
+
+    def to_arrow(self) -> pa.Array:
+        count = len(self.starts)
+        offsets, data = np.empty(count + 1, np.int32), np.empty(4 * (self.ends - self.starts).sum(), np.uint8)
+        encode_slices(*self, offsets, data)
+        return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(data[: offsets[-1]].copy()))
 
 
 class StringIndex:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from bioner.text.characters import JoinedTexts, Texts, join_texts
 from bioner.text.characters import code_points as code_points
-from bioner.text.scan_loops import encode_slices, scan_tokens
+from bioner.text.scan_loops import scan_tokens
 from bioner.text.string_index import StringIndex, Strings, distinct
 
 # Part of every annotator's fingerprint. Raise it when tokens or sentences change for any text.
@@ -60,9 +60,7 @@ class Tokens(JoinedTexts):
         return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def arrow_slices(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-        offsets, data = np.empty(len(starts) + 1, np.int32), np.empty(4 * (ends - starts).sum(), np.uint8)
-        encode_slices(self.codes, starts, ends, offsets, data)
-        return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data[: offsets[-1]].copy()))
+        return Strings(self.codes, starts, ends).to_arrow()
 
     def text_of(self, offsets: np.ndarray) -> np.ndarray:
         """The index of the text that each offset lies in."""
