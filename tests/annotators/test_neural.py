@@ -216,8 +216,9 @@ def test_one_string_is_not_taken_for_a_list_of_letters(tagger):
 @pytest.mark.parametrize(
     ("file", "least"),
     [
-        ("bc5cdr/CDR_TestSet.PubTator.txt.gz", {"chemical": 0.907, "disease": 0.835}),
-        ("biored/Test.PubTator.gz", {"micro": 0.86}),
+        ("bc5cdr/CDR_TestSet.PubTator.txt.gz", {"chemical": 0.92, "disease": 0.86}),
+        ("biored/Test.PubTator.gz", {"micro": 0.895}),
+        ("biored_bc8/sample.pubtator.xz", {"micro": 0.885, "variant": 0.92}),
     ],
 )
 def test_accuracy_of_the_bundled_model(tagger, real_data, file, least):
@@ -226,5 +227,5 @@ def test_accuracy_of_the_bundled_model(tagger, real_data, file, least):
     exact, quick = (score_tagger(gold, one, "model").annotators["model"] for one in (tagger, Tagger.load()))
     scores = exact.types | {"micro": exact.micro}
     assert {name: scores[name].f1 for name in least if scores[name].f1 < least[name]} == {}
-    assert exact.micro.calibration_error <= 0.05
+    assert exact.micro.calibration_error <= 0.03
     assert quick.micro.f1 >= exact.micro.f1 - 0.001
