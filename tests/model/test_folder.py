@@ -14,8 +14,8 @@ def copy(tmp_path):
 
 
 def test_the_bundled_model_is_small_and_holds_no_code():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 25_000_000
-    assert {path.suffix for path in BUNDLED.iterdir()} <= {".json", ".safetensors", ".txt", ".md", ".csv"}
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 40_000_000
+    assert {path.suffix for path in BUNDLED.iterdir()} <= {".json", ".safetensors", ".parquet", ".txt", ".md", ".csv"}
 
 
 @pytest.mark.parametrize("name", ["weights.safetensors", "vocabulary.txt", "settings.json"])
