@@ -37,7 +37,7 @@ def test_commands(in_workplace, bioner, tmp_path):
     save(tmp_path / "crf.toml", blocks("docs/training.md", "toml")[1])
     from_nothing = blocks("docs/training.md", "sh")[1].splitlines()
     for line in [*lines, "bioner annotate --config options.toml", *from_nothing]:
-        outcome = bioner(*shlex.split(line)[1:])
+        outcome = bioner(*shlex.split(line, comments=True)[1:])
         assert outcome.status == 0, (line, outcome.err)
 
 
