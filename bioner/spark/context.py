@@ -90,7 +90,8 @@ def start_context(name: str, cores: int | None) -> Any:
             raise UsageError(
                 "Spark's local mode cannot schedule GPUs and would hang; drop those settings and add --device cuda"
             )
-        _set_log_level(jvm, settings.setIfMissing("spark.log.level", "OFF").get("spark.log.level"))
+        settings.setIfMissing("spark.log.level", "OFF")
+        _set_log_level(jvm, str(settings.get("spark.log.level")))
     try:
         context = SparkContext(appName=name, conf=settings)
     except (Py4JJavaError, PySparkException) as error:
