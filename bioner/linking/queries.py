@@ -148,7 +148,7 @@ def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]
 def _forms(texts: pa.Array, definitions: np.ndarray) -> tuple[list[str], list[str]]:
     """The short and the long form of each definition."""
     shorts, longs, index, text = [], [], -1, ""
-    for own, short_start, short_end, long_start, long_end in definitions.tolist():
+    for own, short_start, short_end, long_start, long_end in zip(*definitions.T.tolist(), strict=True):
         if own != index:
             index, text = own, texts[own].as_py()
         shorts.append(text[short_start:short_end])
