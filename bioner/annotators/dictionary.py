@@ -39,14 +39,19 @@ class PackedDictionary:
     fingerprint: str
     entity_types: tuple[str, ...]
     lexicons: tuple[pa.Table, ...]
+    # How many names and concepts each file gave.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, files: Iterable[tuple[str, Path]]) -> "PackedDictionary":
-        lexicons = {name: table.filter(_is_usable(table)) for name, table in read_lexicons(files).items()}
+        tables, notes = read_lexicons(files)
+        lexicons = {name: table.filter(_is_usable(table)) for name, table in tables.items()}
         for name, table in lexicons.items():
             if not len(table):
                 raise BionerError(f"the {name} lexicon has only stop words and short acronyms; add their full names")
-        return cls(lexicons_fingerprint("dictionary", lexicons), tuple(lexicons), tuple(lexicons.values()))
+        return cls(
+            lexicons_fingerprint("dictionary", lexicons), tuple(lexicons), tuple(lexicons.values()), tuple(notes)
+        )
 
     def load(self, device: str = "cpu", threads: int | None = None) -> "DictionaryAnnotator":
         return DictionaryAnnotator(self)

@@ -102,7 +102,7 @@ def _batches(stream: IO[bytes], columns: list[str]) -> Iterator[pa.RecordBatch]:
     """These files have tens of millions of rows."""
     numbers = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.int64()), include_columns=columns)
     return pyarrow.csv.open_csv(
-        stream, pyarrow.csv.ReadOptions(use_threads=False), pyarrow.csv.ParseOptions("\t"), numbers
+        stream, pyarrow.csv.ReadOptions(use_threads=False), pyarrow.csv.ParseOptions(delimiter="\t"), numbers
     )
 
 

@@ -21,6 +21,8 @@ COUNTS = ("gold", "machine", "silver")
 ALIASES = pa.schema(
     [*((name, pa.string()) for name in ("entity_type", "name", "concept_id")), *((name, pa.int32()) for name in COUNTS)]
 )
+# `standing` is 3 if the terminologies had the string as the concept's preferred name, 2 as a synonym, 1 as related.
+STORED_ALIASES = ALIASES.append(pa.field("standing", pa.int8()))
 ALIAS_CONCEPTS = pa.schema(map(CONCEPT_TABLE.field, ("concept_id", "name", "entity_type", "taxon", "orthologue")))
 
 
@@ -34,7 +36,7 @@ class AliasTable(NamedTuple):
             aliases, concepts = (
                 pq.ParquetFile(folder / name).read(use_threads=False) for name in (ALIASES_FILE, CONCEPTS_FILE)
             )
-            return cls(aliases.cast(ALIASES), concepts.cast(ALIAS_CONCEPTS))
+            return cls(aliases.cast(STORED_ALIASES), concepts.cast(ALIAS_CONCEPTS))
         except (OSError, ValueError, pa.ArrowException) as error:
             raise damaged(folder, error) from error
 
@@ -49,9 +51,13 @@ class AliasTable(NamedTuple):
         rows = pc.index_in(aliases["concept_id"], concepts["concept_id"]).fill_null(NO_CONCEPT).to_numpy()
         types = pc.index_in(aliases["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
         counts = np.stack([aliases[name].to_numpy() for name in COUNTS], axis=1)  # [aliases, sources]
-        alias, source = np.nonzero(counts)
+        standing = aliases["standing"].to_numpy()[:, None] == Source.RELATED + 1 - np.arange(
+            Source.PREFERRED, len(Source)
+        )
+        evidence = np.concatenate([counts, standing], axis=1)
+        alias, source = np.nonzero(evidence)
         names = aliases["name"].take(alias).combine_chunks()
-        entries = Entries.of(names, types[alias], rows[alias], Source.GOLD + source, counts[alias, source])
+        entries = Entries.of(names, types[alias], rows[alias], source, evidence[alias, source])
 
         lists = pa.repeat(pa.scalar([], pa.list_(pa.string())), len(concepts))
         columns = {

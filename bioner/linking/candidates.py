@@ -21,6 +21,7 @@ _STRINGS_AT_ONCE = 4096
 _MAY_HAVE_PARTS = re.compile(MAY_HAVE_PARTS.encode())
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
+_SURE_AS_A_WHOLE = 0.5
 
 _STRING = np.dtype(
     [
@@ -138,7 +139,8 @@ class Candidates:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
         is_open = (types != SPECIES) & (types != CELL_LINE)
         owner, candidate = self.of(np.where(is_open, slots, -1))
-        named = owner[self.candidates["is_whole"][candidate]]
+        found = self.candidates[candidate]
+        named = owner[found["is_listed"] | (found["is_whole"] & (found["probability"] >= _SURE_AS_A_WHOLE))]
         # One species or another lists "ERK1/2" as the alias of its only such gene.
         is_pair = pc.match_substring_regex(strings.take(named), r"\d/\d$").to_numpy(zero_copy_only=False)
         is_open[named[~(is_pair & (types[named] == GENE))]] = False

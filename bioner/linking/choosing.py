@@ -14,6 +14,8 @@ from bioner.linking.species import species_choices
 
 # A name that the user's lexicon lists is linked unless its gene is this unlikely to be of the lexicon's species.
 _LEAST_SPECIES_PROBABILITY = 0.25
+# Gold has too few such acronyms for the ranker to learn to doubt them.
+_TRUST_IN_A_REDEFINED_ACRONYM = 0.5
 
 
 class Answers(NamedTuple):
@@ -30,6 +32,7 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     catalogue = candidates.catalogue
     senses = senses_in_context(queries, candidates, taxon)
     chances = ranker.document.probabilities(senses.features, senses.query)
+    chances[senses.is_redefined] *= _TRUST_IN_A_REDEFINED_ACRONYM
     best = best_of(chances + senses.is_listed, senses.query, len(queries.text))
     concept = taken(senses.candidate["member"], best, -1).astype(np.int64)
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)

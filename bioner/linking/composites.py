@@ -32,7 +32,11 @@ def parts_of(mention: str, shares_head: bool) -> list[str]:
         if _LONE_MEMBER.fullmatch(words[0]):  # "type 1 and 2 diabetes"
             return [f"{part} {head}" for part in _with_stem([*before, words[0]])]
         return [*(piece if " " in piece else f"{piece.rstrip('-')} {head}" for piece in before), last]
-    return _with_stem(pieces)
+    if "-" in last and all(piece.endswith("-") for piece in before):  # "beta- and gamma-secretase"
+        return [*(piece + last.partition("-")[2] for piece in before), last]
+    parts = _with_stem(pieces)
+    # A letter that found no stem, as in "beta/A4", would match any gene called "protein B".
+    return [] if any(_LONE_MEMBER.fullmatch(part) and part.isalpha() for part in parts) else parts
 
 
 def _with_stem(pieces: list[str]) -> list[str]:

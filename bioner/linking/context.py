@@ -6,7 +6,7 @@ import numpy as np
 
 from bioner.linking.candidates import Candidates
 from bioner.linking.evidence import Shapes, sense_features
-from bioner.linking.keys import GENE
+from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.organisms import HUMAN, class_bits
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts
@@ -26,6 +26,8 @@ class Senses(NamedTuple):
     candidate: np.ndarray
     # Whether a lexicon of the user's lists the string, or the long form that its document gives it, for this sense.
     is_listed: np.ndarray
+    # Whether the document defines this acronym of a chemical or a disease as something that is not known to be it.
+    is_redefined: np.ndarray
     features: np.ndarray
 
 
@@ -77,7 +79,9 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     )
     is_defined = is_given[query, _LONG_FORM] & (candidates.strings["best"][queries.long_form[query]] > 0)
     listed = np.where(is_defined, is_listed[:, _LONG_FORM] + is_listed[:, _LONG_MENTION], is_listed[:, _OWN]) > 0
-    return Senses(query, candidate, listed, features)
+    is_acronym = (shapes[:, _IS_SHORT] > 0) & is_given[:, _LONG_FORM] & (queries.entity_type <= DISEASE)
+    is_redefined = is_acronym[query] & (probability[:, _LONG_FORM] + probability[:, _LONG_MENTION] == 0)
+    return Senses(query, candidate, listed, is_redefined, features)
 
 
 def _species_fit(

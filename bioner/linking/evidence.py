@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.keys import GENE, Names
+from bioner.linking.keys import DISEASE, GENE, SPECIES, Names
 from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.name_terms import utf8_of
 from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
 from bioner.linking.runs import best_of, distinct, find_sorted, largest, sums_between
-from bioner.linking.word_classes import GENE_FAMILIES
+from bioner.linking.word_classes import GENE_FAMILIES, GREEK_LETTERS
 
 # How closely a string matches a name: by one of the four `Keys`, or by a part of the string.
 EXACT, FOLDED, BAG, LOOSE, PART = range(5)
 _LEVELS = PART + 1
+_GREEK_NAME = f"({'|'.join(GREEK_LETTERS)})"
 # What one document of each of the alias table's sources is worth, where their counts are pooled.
 _WORTH = np.array([3, 1, 0.5], np.float32)
 _GREEK = re.compile(b"alpha|beta|gamma")
@@ -74,7 +76,7 @@ class _Matches(NamedTuple):
 
 def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) -> tuple[Evidence, np.ndarray]:
     """Also gives [strings, fields of `Shapes`]."""
-    names = Names(strings, types)
+    names = Names(_without_shouting(strings, types), types)
     shapes = feature_rows(*_shapes(names.plain, names.sizes))
     found = _matches(catalogue, names, types)
     of_string = _tally(found, found.string, len(strings))
@@ -129,8 +131,16 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
     evidence = Evidence(string, sense, member, named_in, written_in, uses, is_whole, is_sure, features)
-    is_family = (find_sorted(_family_keys(), names.keys.loose) >= 0)[string] & ~is_preferred
-    return Evidence(*(column[~is_family] for column in evidence)) if is_family.any() else evidence, shapes
+    is_ruled_out = (find_sorted(_family_keys(), names.keys.loose) >= 0)[string] & ~is_preferred
+    if catalogue.uses_lexicon[GENE]:
+        # With no counts to go by, "alpha-SMA" would get the gene with the alias "ASMA", and "Abeta" that with "A-BETA".
+        has_greek, is_slight = (
+            pc.match_substring_regex(names.plain, pattern).to_numpy(zero_copy_only=False)[string]
+            for pattern in (_GREEK_NAME, f"^.-?{_GREEK_NAME}$")
+        )
+        is_by_chance = (has_greek & is_named[:, FOLDED] & ~is_named[:, LOOSE]) | (is_slight & ~is_named[:, EXACT])
+        is_ruled_out |= is_gene & is_by_chance & ~is_preferred
+    return Evidence(*(column[~is_ruled_out] for column in evidence)) if is_ruled_out.any() else evidence, shapes
 
 
 def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]:
@@ -139,6 +149,13 @@ def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]
         log_counts(catalogue.popularity[senses]) / 3,
         catalogue.is_last_resort[senses],
     ]
+
+
+def _without_shouting(strings: pa.Array, types: np.ndarray) -> pa.Array:
+    """Old titles are in capitals, but "DUODENAL ULCER" is no acronym. In genes and cell lines, case tells more."""
+    is_shouted = pc.match_substring_regex(strings, r"^[^a-z0-9]*[A-Z]{6}[^a-z0-9]*$").to_numpy(zero_copy_only=False)
+    is_shouted = is_shouted & ((types <= DISEASE) | (types == SPECIES))
+    return pc.if_else(is_shouted, pc.utf8_lower(strings), strings) if is_shouted.any() else strings
 
 
 def _matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> _Matches:

@@ -1,8 +1,8 @@
-"""The names of one entity type in normal form, each with its concept ids, as Arrow columns."""
+"""A dictionary annotator's names in normal form, each with its concept id, as Arrow columns."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,50 +11,61 @@ import pyarrow.compute as pc
 
 from bioner.fingerprints import fingerprint_of
 from bioner.formats.labels import entity_type_of
-from bioner.formats.lexicons.reading import read_lexicon
+from bioner.formats.lexicons.reading import lexicon_note, read_lexicon
 from bioner.tables import opens_run
 from bioner.text.terms import normal_forms
 
-MOST_CONCEPTS = 10
+_MOST_LISTED = 10
 _NAMES_AT_ONCE = 100_000
 _ACRONYM = re.compile(r"[A-Z]+s?|[A-Za-z][a-z]?[A-Z][A-Za-z]{0,3}")
 
 
-def read_lexicons(files: Iterable[tuple[str, Path]]) -> dict[str, pa.Table]:
-    """For each type, a row for each normal form: `form`, `concept_ids` (best first) and `is_acronym`.
+def read_lexicons(files: Iterable[tuple[str, Path]]) -> tuple[dict[str, pa.Table], list[str]]:
+    """For each type, a row for each normal form: `form`, `concept_ids`, `is_acronym` and `listed_ids`.
 
-    A form's best concept is that of the earliest file, then the one listed for it most often, then the one whose
-    preferred name it is.
+    Of the ids listed for a form, `concept_ids` holds one: the earliest file's, then the one whose preferred name it
+    is, then the one listed for it most often. It also gives a note on each file.
     """
     paths: dict[str, list[Path]] = {}
     for label, path in files:
         paths.setdefault(entity_type_of(label, {}), []).append(path)
-    return {name: _merged(pa.concat_tables(_entries(paths[name], name))) for name in sorted(paths)}
+    lexicons, notes = {}, []
+    for entity_type in sorted(paths):
+        tables = [_entries(path, number, entity_type) for number, path in enumerate(paths[entity_type])]
+        for path, table in zip(paths[entity_type], tables, strict=True):
+            concepts = pc.count_distinct(table["concept_id"].filter(pc.not_equal(table["concept_id"], "")))
+            notes.append(lexicon_note(path, pc.count_distinct(table["name"]).as_py(), concepts.as_py()))
+        lexicons[entity_type] = _merged(pa.concat_tables(tables))
+    return lexicons, notes
 
 
 def lexicons_fingerprint(method: str, lexicons: dict[str, pa.Table]) -> str:
-    """Of the content, so that another path, packing or line end is the same lexicon."""
-    digests = [
-        fingerprint_of(name, *(batch.to_pydict() for batch in table.combine_chunks().to_batches(_NAMES_AT_ONCE)))
-        for name, table in lexicons.items()
-    ]
+    """Of the content, so that another path, packing or line end is the same lexicon. Stores of format 1 hold it."""
+    digests = []
+    for name, table in lexicons.items():
+        content = pa.table(
+            {"form": table["form"], "concept_ids": table["listed_ids"], "is_acronym": table["is_acronym"]}
+        )
+        digests.append(
+            fingerprint_of(name, *(batch.to_pydict() for batch in content.combine_chunks().to_batches(_NAMES_AT_ONCE)))
+        )
     return fingerprint_of(method, *digests)
 
 
-def _entries(paths: Sequence[Path], entity_type: str) -> Iterator[pa.Table]:
-    for number, path in enumerate(paths):
-        entries = read_lexicon(path, entity_type)
-        while batch := list(itertools.islice(entries, _NAMES_AT_ONCE)):
-            names, concept_ids, preferred = zip(*batch, strict=True)
-            yield pa.table(
-                {
-                    "form": normal_forms(names),
-                    "concept_id": pa.array(concept_ids, pa.string()),
-                    "file": np.full(len(batch), number, np.int16),
-                    "preferred": preferred,
-                    "is_acronym": [bool(_ACRONYM.fullmatch(name)) for name in names],
-                }
-            )
+def _entries(path: Path, file_number: int, entity_type: str) -> pa.Table:
+    entries, tables = read_lexicon(path, entity_type), []
+    while batch := list(itertools.islice(entries, _NAMES_AT_ONCE)):
+        names, concept_ids, preferred = zip(*batch, strict=True)
+        columns = {
+            "name": pa.array(names, pa.string()),
+            "form": normal_forms(names),
+            "concept_id": pa.array(concept_ids, pa.string()),
+            "file": np.full(len(batch), file_number, np.int16),
+            "preferred": preferred,
+            "is_acronym": [bool(_ACRONYM.fullmatch(name)) for name in names],
+        }
+        tables.append(pa.table(columns))
+    return pa.concat_tables(tables)
 
 
 def _merged(entries: pa.Table) -> pa.Table:
@@ -65,16 +76,23 @@ def _merged(entries: pa.Table) -> pa.Table:
     order = {"form": 1, "file_min": 1, "row_count": -1, "preferred_any": -1, "row_min": 1}
     pairs = pairs.sort_by([(name, "ascending" if way > 0 else "descending") for name, way in order.items()])
 
-    forms = pairs["form"].combine_chunks()
     opens = opens_run(pairs["form"])
-    starts = np.flatnonzero(opens)
-    group = np.cumsum(opens) - 1
-    kept = (np.arange(len(forms)) - starts[group] < MOST_CONCEPTS) & pc.not_equal(pairs["concept_id"], "").to_numpy()
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(group[kept], minlength=len(starts)))]).astype(np.int32)
+    starts, group = np.flatnonzero(opens), np.cumsum(opens) - 1
+    has_id = pc.not_equal(pairs["concept_id"], "").to_numpy()
+    is_best = np.zeros(len(pairs), bool)
+    is_best[np.lexsort((~pairs["preferred_any"].to_numpy(), pairs["file_min"].to_numpy(), ~has_id, group))[starts]] = (
+        True
+    )
+
+    def id_lists(is_kept: np.ndarray) -> pa.Array:
+        offsets = np.append(0, np.cumsum(np.bincount(group[is_kept], minlength=len(starts)))).astype(np.int32)
+        return pa.ListArray.from_arrays(offsets, pairs["concept_id"].combine_chunks().filter(is_kept))
+
     return pa.table(
         {
-            "form": forms.take(starts),
-            "concept_ids": pa.ListArray.from_arrays(offsets, pairs["concept_id"].combine_chunks().filter(kept)),
+            "form": pairs["form"].combine_chunks().take(starts),
+            "concept_ids": id_lists(has_id & is_best),
             "is_acronym": np.bincount(group, ~pairs["is_acronym_all"].to_numpy()) == 0,
+            "listed_ids": id_lists(has_id & (np.arange(len(pairs)) - starts[group] < _MOST_LISTED)),
         }
     )

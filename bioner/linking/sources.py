@@ -9,8 +9,6 @@ from bioner.errors import BionerError, UsageError
 # A run with nothing new imports this module, so it imports no heavy library.
 MODEL_FILES = ALIASES_FILE, CONCEPTS_FILE, RANKER_FILE = ("aliases.parquet", "concepts.parquet", "ranker.json")
 INDEX_FOLDER, MANIFEST, INDEX_TABLES = "index", "manifest.json", ("concepts.arrow", "keys.arrow", "entries.arrow")
-# Raise it when a change to the code alters any link, so that stores link again.
-LINKER_VERSION = 1
 
 LinkOption = str | Path | Iterable[str | Path] | Mapping[str, str | Path] | None
 

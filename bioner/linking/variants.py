@@ -35,7 +35,7 @@ _SPAN_CHANGE = re.compile(
 _RESIDUE_CHANGES = [
     re.compile(rf"(?P<old>{_RESIDUE})-?(?P<place>\d+)(?:{_ARROW}|-)?(?P<new>{_RESIDUE}|=)"),
     re.compile(rf"(?P<place>\d+)(?P<old>{_RESIDUE}){_ARROW}(?P<new>{_RESIDUE})"),
-    re.compile(rf"(?P<old>(?i:{_SPELT}))(?:acid)?(?:{_ARROW}|-)(?P<new>(?i:{_SPELT}))[a-z]*(?P<place>\d+)"),
+    re.compile(rf"(?P<old>(?i:{_SPELT}))(?:{_ARROW}|-)(?P<new>(?i:{_SPELT}))[a-z]*(?P<place>\d+)"),
 ]
 _FRAMESHIFT = re.compile(rf"(?P<old>{_RESIDUE})(?P<place>\d+){_RESIDUE}?fs.*")
 _RESIDUE_SPAN = re.compile(rf"({_RESIDUE})(\d+)(?:[_-]({_RESIDUE})(\d+))?(delins|del|dup|ins)({_RESIDUE}*)")
@@ -60,7 +60,7 @@ def variant_of(mention: str) -> Variant | None:
         return Variant(f"dbSNP:rs{number[1]}", _SURE)
     if len(mention) > 100:
         return None
-    text = re.sub(r"[\s()\[\]]", "", plain_spelling(mention)).rpartition(":")[2]
+    text = re.sub(r"[\s()\[\]]|\bacid\b", "", plain_spelling(mention)).rpartition(":")[2]
     if is_protein := bool(re.match(r"p\.|p(?=[A-Z])", text)):
         text = text[1:].lstrip(".")
     return (None if is_protein else _of_bases(text)) or _of_residues(text)

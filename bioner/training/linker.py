@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from bioner.linking.choosing import choose
 from bioner.linking.keys import CHEMICAL, DISEASE
 from bioner.linking.queries import Mentions, queries_of
 from bioner.linking.ranker import Ranker
-from bioner.linking.sources import RANKER_FILE, has_linker
+from bioner.linking.sources import MODEL_FILES, RANKER_FILE, has_linker
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.vocabulary import Vocabulary
 from bioner.model.folder import BUNDLED, find_model
@@ -40,7 +41,7 @@ from bioner.training.linker_data import (
 from bioner.training.linker_recipe import LinkerRecipe
 from bioner.training.ranker import Lesson, train_ranker
 from bioner.training.splits import HeldOut
-from bioner.training.vetting import vetted, with_fixes
+from bioner.training.vetting import vetted, with_fixes, without_families
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +73,12 @@ def train_linker(
     fixes = read_corrections(recipe.fixes) if recipe.fixes else []
     text = load_text(recipe, folder, gold, held_out or HeldOut(), terminologies)
     aliases, ranker = learn(text, terminologies, fixes, recipe.thresholds)
-    aliases.write(folder)
-    ranker.write(folder)
+    # The folder may hold a linker that is in use, which an interruption must not leave half overwritten.
+    with tempfile.TemporaryDirectory(prefix=".linker-", dir=folder) as unfinished:
+        aliases.write(Path(unfinished))
+        ranker.write(Path(unfinished))
+        for name in MODEL_FILES:
+            Path(unfinished, name).replace(folder / name)
     log.info(
         "the alias table has %s strings of %s concepts", len(pc.unique(aliases.aliases["name"])), len(aliases.concepts)
     )
@@ -134,9 +139,12 @@ def learn(
     folds = np.random.default_rng(0).permutation(len(gold.documents))[gold.documents] % _FOLDS
     for fold in range(_FOLDS):
         others = count_aliases(gold.only(folds != fold).mentions, "gold", terminologies)
-        aliases = alias_table([*counts, others], terminologies).vocabulary()
+        aliases = alias_table(
+            [without_families(pa.concat_tables([*counts, others]), terminologies)], terminologies
+        ).vocabulary()
         lessons += [Lesson(gold.only(folds == fold), Catalogue(known, aliases)) for known in (None, terminologies)]
     everything = pa.concat_tables([*counts, count_aliases(gold.mentions, "gold", terminologies)])
+    everything = without_families(everything, terminologies)
     return alias_table([with_fixes(everything, fixes, "gold", terminologies)], terminologies), train_ranker(
         lessons, thresholds
     )
@@ -166,11 +174,5 @@ def _add_to_aliases(gold: Labelled, folder: Path, start_from: Path | None) -> No
     if start_from or len(gold.mentions):
         nothing = Vocabulary.of([])
         counts = [count_aliases(gold.mentions, "gold", nothing)]
-        earlier = AliasTable.read(start_from) if start_from else None
-        table = (
-            alias_table([*counts, earlier.aliases], nothing, earlier.concepts)
-            if earlier
-            else alias_table(counts, nothing)
-        )
-        table.write(folder)
+        alias_table(counts, nothing, AliasTable.read(start_from) if start_from else None).write(folder)
         shutil.copyfile((start_from or BUNDLED) / RANKER_FILE, folder / RANKER_FILE)

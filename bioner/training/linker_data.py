@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from bioner.annotators.interface import Annotator
 from bioner.formats.corpora import load_corpus
 from bioner.linking.keys import Names
+from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import ENTITY_TYPES, MENTIONS, AnnotatedDocument, Mention
 from bioner.text.sentences import sentence_spans
@@ -120,6 +121,7 @@ def with_current_ids(labelled: Labelled, terminologies: Vocabulary) -> Labelled:
     for row in diseases.to_pylist():
         if row["concept_id"].startswith("MESH:"):
             current |= {xref: row["concept_id"] for xref in row["xrefs"] if xref in current}
+    current |= {f"NCBITaxon:{strain}": f"NCBITaxon:{species}" for strain, species in SPECIES_OF_STRAIN.items()}
     renewed = (own and [current.get(concept_id, concept_id) for concept_id in own] for own in ids)
     usable = [None if own is None or None in own else own for own in renewed]
     return labelled._replace(mentions=with_ids(mentions, pa.array(usable, MENTIONS.field("concept_ids").type)))

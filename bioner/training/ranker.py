@@ -22,8 +22,10 @@ from bioner.schema import ENTITY_TYPES
 from bioner.training.linker_data import Labelled
 
 _UNITS = {"name": 32, "document": 24, "species": 16}
-_STEPS, _BATCHES = 1200, 24
-_LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 0.01, 0.1, 0.1
+# Few documents tell the species of their genes, and a longer training learns them by heart.
+_STEPS = {"name": 2400, "document": 2400, "species": 400}
+_BATCHES = 24
+_LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 0.01, 0.2, 0.05
 
 
 class Examples(NamedTuple):
@@ -55,12 +57,14 @@ class Lesson:
 
     def names(self) -> Examples:
         mentions = self._mentions
-        rows = np.flatnonzero(self._is_labelled & ~self._is_composite)
+        rows = np.flatnonzero(self._is_labelled)
         strings = mentions.strings.take(rows).dictionary_encode().indices.to_numpy().astype(np.int64)
         rows = rows[distinct((mentions.text[rows] << 32 | strings) * len(ENTITY_TYPES) + mentions.entity_type[rows])[0]]
         evidence, _ = gather_evidence(self._catalogue, mentions.strings.take(rows), mentions.entity_type[rows])
         right = self._owner << 32 | self._catalogue.sense[self._concept]
-        is_right = np.isin(rows[evidence.string] << 32 | evidence.sense, right)
+        is_right = (
+            np.isin(rows[evidence.string] << 32 | evidence.sense, right) & ~self._is_composite[rows[evidence.string]]
+        )
         return self._examples(evidence.features, evidence.string, is_right, evidence.sense, evidence.is_whole)
 
     def documents(self, network: Network) -> Examples:
@@ -106,13 +110,14 @@ class Lesson:
 
 
 def train_ranker(lessons: Sequence[Lesson], thresholds: dict[str, float]) -> Ranker:
-    name = fit([lesson.names() for lesson in lessons], _UNITS["name"])
-    document = fit([lesson.documents(name) for lesson in lessons], _UNITS["document"])
-    return Ranker(name, document, fit([lesson.species() for lesson in lessons], _UNITS["species"]), thresholds)
+    name = fit([lesson.names() for lesson in lessons], "name")
+    document = fit([lesson.documents(name) for lesson in lessons], "document")
+    return Ranker(name, document, fit([lesson.species() for lesson in lessons], "species"), thresholds)
 
 
-def fit(examples: Sequence[Examples], units: int) -> Network:
+def fit(examples: Sequence[Examples], stage: str) -> Network:
     """Maximises the probability of each group's right candidates."""
+    units, steps = _UNITS[stage], _STEPS[stage]
     features, is_right = (np.concatenate([getattr(own, name) for own in examples]) for name in ("features", "is_right"))
     group = distinct(np.concatenate([own.group + (number << 32) for number, own in enumerate(examples)]))[1]
     batches = [
@@ -125,8 +130,8 @@ def fit(examples: Sequence[Examples], units: int) -> Network:
         hidden, output = torch.nn.Linear(features.shape[1], units), torch.nn.Linear(units, 1)
         layers = torch.nn.Sequential(hidden, torch.nn.ReLU(), torch.nn.Dropout(_DROPOUT), output)
         optimiser = torch.optim.AdamW(layers.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, _STEPS, pct_start=0.1)
-        for step in range(_STEPS if batches else 0):
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, steps, pct_start=0.1)
+        for step in range(steps if batches else 0):
             inputs, groups, right = batches[step % len(batches)]
             odds = layers(inputs)[:, 0].clamp(-30, 30).exp()  # [candidates]
             zeros = torch.zeros(int(groups.max()) + 1)

@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 
 from bioner.formats.lexicons.corrections import Correction
 from bioner.linking.aliases import ALIASES, COUNTS
-from bioner.linking.keys import DISEASE, Names
+from bioner.linking.keys import DISEASE, GENE, Names
 from bioner.linking.name_index import Source
-from bioner.linking.runs import find, taken
+from bioner.linking.organisms import HUMAN
+from bioner.linking.runs import distinct, find, largest, taken
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import ENTITY_TYPES
+from bioner.tables import with_columns
 
 # It gives a composite mention only one of its ids, and is misled by a short form inside a name.
 _COMPOSITE = r" and | or |\d/\d| \([A-Z]+\)"
@@ -26,6 +28,8 @@ _COMPOSITE = r" and | or |\d/\d| \([A-Z]+\)"
 _LEAST_KINDS_OF_A_CLASS = 40
 _MOST_WORDS = 6
 _COUNT_OF_A_FIX = 20
+# With so many gold documents, it is a convention that a family's name stands for one member, as "NF-kappaB" does.
+_LEAST_GOLD_FOR_A_MEMBER = 3
 _LONGEST_ACRONYM = 5
 
 
@@ -65,6 +69,34 @@ def vetted(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
     return counts.filter(~(is_contradicted | is_far_fetched))
 
 
+def without_families(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
+    """A name such as "presenilin" stands for no gene if two human genes have it with a number, and none just so."""
+    genes = counts.filter(pc.field("entity_type") == "gene").combine_chunks()
+    strings = genes["name"].combine_chunks().dictionary_encode()
+    names, string = pc.replace_substring_regex(strings.dictionary, "s$", ""), strings.indices.to_numpy()
+    taxa = terminologies.concepts["taxon"].to_numpy()
+
+    def human_genes_named(spellings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """How many each string names, and one of them."""
+        keys = Names(spellings, np.full(len(spellings), GENE)).keys
+        hits = terminologies.names.look_up(keys.folded, keys.exact)
+        is_name = (hits.concept >= 0) & (taxa[hits.concept] == HUMAN) & (hits.source <= Source.SYNONYM)
+        probe, concept = np.divmod(np.unique(hits.probe[is_name] << 32 | hits.concept[is_name]), 1 << 32)
+        return np.bincount(probe, minlength=len(spellings)), largest(concept + 1, probe, len(spellings))
+
+    is_family = np.zeros(len(names), bool)
+    for endings in (("1", "2"), ("alpha", "beta")):
+        first, second = (human_genes_named(pc.binary_join_element_wise(names, ending, " "))[1] for ending in endings)
+        is_family |= (first > 0) & (second > 0) & (first != second)
+    is_family &= human_genes_named(strings.dictionary)[0] != 1
+    # Its other spellings share the gold documents of a name.
+    spelling = distinct(Names(strings.dictionary, np.full(len(names), GENE)).keys.folded)[1]
+    gold = np.bincount(spelling[string], genes["gold"].to_numpy() * genes["concept_id"].is_valid().to_numpy())
+    is_unlinked = (is_family & (gold[spelling] < _LEAST_GOLD_FOR_A_MEMBER))[string]
+    genes = with_columns(genes, concept_id=pc.if_else(is_unlinked, None, genes["concept_id"]))
+    return pa.concat_tables([counts.filter(pc.field("entity_type") != "gene"), genes])
+
+
 def with_fixes(
     counts: pa.Table, fixes: Sequence[Correction], source: str, terminologies: Vocabulary, also_unmet: bool = False
 ) -> pa.Table:
@@ -75,7 +107,8 @@ def with_fixes(
 
     def keys_of(table: pa.Table) -> np.ndarray:
         types = pc.index_in(table["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
-        return Names(table["name"].combine_chunks(), types).keys.bag
+        keys = Names(table["name"].combine_chunks(), types).keys
+        return np.where(types == GENE, keys.folded, keys.bag)
 
     def orthologues_of(table: pa.Table) -> np.ndarray:
         rows = terminologies.rows_of(table["concept_id"].fill_null("").combine_chunks())

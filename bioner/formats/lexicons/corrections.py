@@ -1,7 +1,9 @@
 """A curator's table of corrections: a name, its type, and what to do with it. docs/linking.md describes it."""
 
+import difflib
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from bioner.formats.concept_ids import curies_of, is_understood
 from bioner.formats.labels import entity_type_of
 from bioner.formats.lexicons.cells import SEPARATORS, Row, heading_of, rows_of
 from bioner.formats.lexicons.reading import lines_of, opened, workbook_rows
+from bioner.schema import ENTITY_TYPES
 
 TAG, NEVER_TAG, LINK, NEVER_LINK = "tag", "never tag", "link", "never link"
 _COLUMNS = {
@@ -79,7 +82,10 @@ def _correction(number: int, cells: list[str], columns: dict[str, int], width: i
     )
     if not any(map(str.isalnum, text)):
         raise BadInput(f"line {number} has no text; give it one, or take the line out")
-    entity_type = entity_type_of(label.lower(), {}) if label.lower() not in ("", *_NONE) else None
+    entity_type = entity_type_of(label, {}) if label.lower() not in ("", *_NONE) else None
+    if entity_type and entity_type not in ENTITY_TYPES:
+        for meant in difflib.get_close_matches(unicodedata.normalize("NFKC", label).lower(), ENTITY_TYPES, 1, 0.8):
+            raise BadInput(f"line {number} has the type {label!r}; did you mean {meant}?")
     concept_ids = tuple(curies_of(re.sub(r"^(\d+)\.0$", r"\1", ids), entity_type or ""))
     if asked:
         action = next((action for action, usual in _ACTIONS.items() if heading_of(asked) in usual.split("|")), None)

@@ -50,8 +50,8 @@ def read_table(rows: Iterator[Row], entity_type: str, is_quoted: bool = False) -
 
 
 def _separator_of(head: list[str], entity_type: str) -> str:
-    """A tab where there is one, as chemical names hold commas. A list of names alone has no other either."""
-    if any("\t" in line.strip() for line in head):
+    """A tab if most lines have one, as chemical names hold commas. A list of names alone has no other either."""
+    if 2 * sum("\t" in line.strip() for line in head) > sum(bool(line.strip()) for line in head):
         return "\t"
     samples = {}
     for separator in SEPARATORS[1:]:
@@ -62,10 +62,9 @@ def _separator_of(head: list[str], entity_type: str) -> str:
         columns = columns_by_header(sample, entity_type)
         if columns and len(sample[columns.skipped - 1][1]) > 1:
             return separator
-    for separator, sample in samples.items():
-        if 2 * sum(len(cells) > 1 for _, cells in sample) >= sum(map(bool, head[:_SAMPLE])) and columns_by_content(
-            sample
-        ):
+    splits = {separator: sum(len(cells) > 1 for _, cells in sample) for separator, sample in samples.items()}
+    for separator in sorted(splits, key=lambda separator: -splits[separator]):
+        if 2 * splits[separator] >= sum(map(bool, head[:_SAMPLE])) and columns_by_content(samples[separator]):
             return separator
     return "\t"
 

@@ -1,0 +1,198 @@
+"""The ids that the bundled alias table and ranker give, with no download and no option."""
+
+import random
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+from bioner.annotators.models import pack_model
+from bioner.annotators.tagger import mentions_by_text
+from bioner.errors import BionerError
+from bioner.formats.terminal import for_terminal
+from bioner.linking import candidates
+from bioner.linking.aliases import AliasTable
+from bioner.linking.linker import Linker, LinkSources
+from bioner.linking.sources import MODEL_FILES
+from bioner.model.folder import BUNDLED
+from bioner.schema import CONCEPTS, MENTIONS, Mention
+from tests.support.linking import batch_of, bundled_linker, ids, linked
+
+APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene:83433", "NCBIGene:301227"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Amplification of [MET|gene] drove resistance.", ["NCBIGene:4233"]),
+        ("Macrophages raised their [NOS2|gene] and [SPP1|gene].", ["NCBIGene:4843", "NCBIGene:6696"]),
+        (
+            "Germline [BAP1|gene] variants were sought, and [PAK1|gene] was knocked down.",
+            ["NCBIGene:8314", "NCBIGene:5058"],
+        ),
+        ("The tumours overexpressed [hexokinase II|gene] and [galectin III|gene].", ["NCBIGene:3099", "NCBIGene:3958"]),
+        (
+            "Plasma [factor VIII|gene] was low, and cells stained for [alpha-SMA|gene].",
+            ["NCBIGene:2157", "NCBIGene:59"],
+        ),
+        ("Brain [Abeta|gene], [Aβ|gene] and [Abeta1-42|gene] rose.", [APP] * 3),
+        ("The accumulation of [beta-amyloid|gene] ([Abeta|gene]) is toxic. [Abeta|gene] rises.", [APP] * 3),
+        (
+            "Serum [IgM|gene], [CD3|gene], [gamma-secretase|gene] and [hemoglobin|gene] ([Hb|gene]) were normal.",
+            [""] * 5,
+        ),
+        ("[DUODENAL ULCER|disease] AND [presenilins|gene].", ["MESH:D004381", ""]),
+        ("[Aducanumab|chemical] in [mild cognitive impairment|disease].", ["MESH:C000600266", "MESH:D060825"]),
+        ("[Statins|chemical] were given.", ["MESH:D019161"]),
+        ("They had [renal impairment|disease], and [E. coli|species] grew.", ["MESH:D007674", "NCBITaxon:562"]),
+        ("[Haemolytic anaemias|disease] and [oesophageal tumours|disease]", ["MESH:D000743", "MESH:D004938"]),
+        ("[HeLa|cell_line] cells took up [aspirin|chemical].", ["CVCL:0030", "MESH:D001241"]),
+        ("A risk of [breast and ovarian cancer|disease].", ["MESH:D001943 MESH:D010051"]),
+        ("[Head and neck cancer|disease] recurred.", ["MESH:D006258"]),
+        ("In patients, [ERK1/2|gene] was active.", ["NCBIGene:5595 NCBIGene:5594"]),
+        ("[Atopic dermatitis|disease] ([AD|disease]) is common. [AD|disease] itches.", ["MESH:D003876"] * 3),
+        ("[Alzheimer's disease|disease] ([AD|disease]) is common.", ["MESH:D000544"] * 2),
+        ("We studied aquatic drowsing ([AD|disease]).", [""]),
+        ("[Zorpaline|chemical] cured [bog ague|disease], and raised [IL-97|gene].", [""] * 3),
+        ("[Hepatitis|disease] is common.", ["MESH:D006505"]),
+        ("[Isoniazid|chemical] caused [hepatitis|disease].", ["MESH:D007538", "MESH:D056486"]),
+        ("[V600E|variant], [Val600Glu|variant] and [rs429358|variant]", ["HGVS:p.V600E"] * 2 + ["dbSNP:rs429358"]),
+    ],
+)
+def test_ids(text, expected):
+    assert ids(bundled_linker(), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "mesh", "expected"),
+    [
+        ("[TREM2|gene] was sequenced in 40 patients.", None, [TREM2]),
+        ("[TREM2|gene] was measured.", None, [TREM2]),
+        ("[Trem2|gene] was deleted in mice.", None, [MOUSE_TREM2]),
+        ("😀 Rats were fed. Then [TREM2|gene] rose.", None, [RAT_TREM2]),
+        ("We compared human [TREM2|gene] with mouse [TREM2|gene].", None, [TREM2, MOUSE_TREM2]),
+        ("[TREM2|gene] was measured.", ["Animals", "Mice, Inbred C57BL"], [MOUSE_TREM2]),
+    ],
+)
+def test_a_gene_takes_its_species(text, mesh, expected):
+    assert ids(bundled_linker(), text, mesh) == expected
+
+
+def test_a_taxon_fixes_the_species():
+    assert ids(bundled_linker(9606), "[Trem2|gene] was deleted in [mice|species].") == [TREM2, "NCBITaxon:10090"]
+    with pytest.raises(BionerError, match="--taxon 424242: no gene of this species"):
+        bundled_linker(424242)
+
+
+def test_a_link_has_a_name_and_a_confidence_and_nothing_else_has():
+    known, unknown, other = linked(bundled_linker(), "[aspirin|chemical], [zorpaline|chemical], [liver|organ]")
+    assert (known.concept_name, known.confidence) == ("Aspirin", 0.5)
+    assert 0.9 < known.concept_confidence <= 1
+    assert [(one.concept_ids, one.concept_name, one.concept_confidence) for one in (unknown, other)] == [
+        ((), None, None)
+    ] * 2
+
+
+def test_concepts_are_described_as_far_as_they_are_known():
+    table = bundled_linker().concepts([MOUSE_TREM2, "HGVS:p.V600E", "X:1"])
+    assert table.schema == CONCEPTS
+    assert [tuple(row.values())[1:4] for row in table.to_pylist()] == [
+        ("Trem2", "gene", "NCBITaxon:10090"),
+        ("p.V600E", "variant", None),
+        (None, None, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "name", ["-", "(", "α", "😀", "a" * 5000, "1/2", "and or", "A, B, and", "x " * 3000 + "cancer"]
+)
+@pytest.mark.parametrize("entity_type", ["gene", "disease", "species", "variant"])
+def test_odd_mentions_do_no_harm(name, entity_type):
+    assert ids(bundled_linker(), f"[{name}|{entity_type}] and [aspirin|chemical]")[1] == "MESH:D001241"
+
+
+def test_a_batch_may_be_empty_or_lack_sentences():
+    assert bundled_linker().link(MENTIONS.empty_table(), pa.array(["no names"])).num_rows == 0
+    mentions, texts = batch_of("", "[Trem2|gene] was deleted in mice.")
+    for name in ("sentence_start", "sentence_end"):
+        mentions = mentions.set_column(MENTIONS.get_field_index(name), name, pa.nulls(1, pa.int32()))
+    assert bundled_linker().link(mentions, texts)["concept_ids"].to_pylist() == [[MOUSE_TREM2]]
+
+
+def test_a_document_gets_the_same_links_in_any_batch_and_with_any_cache(abstracts, monkeypatch):
+    texts = pa.array(abstracts[:120])
+    mentions = pack_model(None).load().annotate(texts)
+    together = mentions_by_text(Linker.open(LinkSources(BUNDLED)).link(mentions, texts), len(texts))
+    assert sum(bool(mention.concept_ids) for found in together for mention in found) > len(mentions) / 2
+    monkeypatch.setattr(candidates, "_MOST_STRINGS", 200)
+    linker = Linker.open(LinkSources(BUNDLED))
+    for index in random.Random(0).sample(range(len(texts)), len(texts)):
+        own = mentions.filter(pc.field("text_index") == index)
+        own = own.set_column(0, "text_index", pa.array([0] * len(own), pa.int32()))
+        assert mentions_by_text(linker.link(own, texts[index : index + 1]), 1) == [together[index]]
+
+
+def test_every_concept_is_named_by_a_string_of_the_training_text():
+    table = AliasTable.read(BUNDLED)
+    assert pc.all(pc.is_in(table.concepts["name"], table.aliases["name"])).as_py()
+
+
+@pytest.mark.parametrize("name", MODEL_FILES)
+@pytest.mark.parametrize("content", [None, b"{}"])
+def test_a_damaged_model_is_named(tmp_path, name, content):
+    for own in MODEL_FILES:
+        if data := content if own == name else (BUNDLED / own).read_bytes():
+            (tmp_path / own).write_bytes(data)
+    with pytest.raises(BionerError, match="the model is damaged"):
+        Linker.open(LinkSources(tmp_path))
+
+
+TEXTS = ["Aspirin can provoke asthma.", None, "In mice."]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series(TEXTS, index=[7, 5, 3]),
+        pd.Series([TEXTS[0], float("nan"), TEXTS[2]]),
+        pd.Series(TEXTS, dtype="string"),
+        pd.Series(TEXTS, dtype="category"),
+        pl.Series(TEXTS),
+        pa.array(["skipped", *TEXTS])[1:],
+        pa.chunked_array([TEXTS[:1], TEXTS[1:]], pa.large_string()),
+        pa.array(TEXTS).dictionary_encode(),
+        pa.array(TEXTS, pa.string_view()),
+        tuple(TEXTS),
+    ],
+    ids=lambda column: type(column).__name__,
+)
+def test_a_tagger_takes_a_column_with_nulls(tagger, column):
+    first, last = tagger.tag([TEXTS[0], TEXTS[2]])
+    assert tagger.tag(column) == [first, [], last]
+    assert [mention.concept_ids for mention in first] == [("MESH:D001241",), ("MESH:D001249",)]
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, dict])
+def test_a_tagger_refuses_a_whole_table(tagger, kind):
+    with pytest.raises(TypeError, match="one column"):
+        tagger.tag(kind({"abstract": TEXTS}))
+
+
+def test_a_tagger_refuses_what_is_not_text(tagger):
+    for values in ([1, 2], ["Aspirin", 2], [b"Aspirin"], [["Aspirin"]]):
+        with pytest.raises(TypeError, match="takes texts"):
+            tagger.tag(values)
+    assert (tagger.tag([]), tagger.tag([None])) == ([], [[]])
+    assert tagger.tag(["\ud83d Aspirin was given."])[0][0][:3] == (2, 9, "Aspirin")
+
+
+def test_the_terminal_shows_concepts_and_no_control_characters():
+    mentions = [
+        Mention(0, 5, "V600E", "variant", 0.9, ("HGVS:p.V600E",), concept_name="p.V600E", concept_confidence=0.99),
+        Mention(6, 7, "x", "a\x1b[2J", None, ("X:\x1b",), concept_name="one\ntwo"),
+    ]
+    _, first, second = for_terminal("V600E x", mentions, colour=False).splitlines()
+    assert first.split() == ["0-5", "variant", "0.90", "V600E", "0.99", "HGVS:p.V600E", "p.V600E"]
+    assert "\x1b" not in second
