@@ -41,8 +41,8 @@ _FRAMESHIFT = re.compile(rf"(?P<old>{_RESIDUE})(?P<place>\d+){_RESIDUE}?fs.*")
 _RESIDUE_SPAN = re.compile(rf"({_RESIDUE})(\d+)(?:[_-]({_RESIDUE})(\d+))?(delins|del|dup|ins)({_RESIDUE}*)")
 _DELTA = re.compile(rf"(?i:delta|del)-?({_RESIDUE})(\d+)")
 
-# For a change such as "G93A", whose letters could be bases or amino acids, the share of BioRED's training documents in
-# which the rule below guesses right. A form that leaves no doubt gets `_SURE`, and one without its "c." `_LIKELY`.
+# Set by judgement, and not measured: for a form that leaves no doubt, for one without its "c.", and for one such as
+# "G93A", whose letters could be bases or amino acids.
 _SURE, _LIKELY, _GUESSED = 0.99, 0.9, 0.8
 # One changed base can turn only these amino acids into each other. Proteins are shorter than genes.
 _LONGEST_PLACE_OF_RESIDUES = {frozenset("AT"): 1000, frozenset("AG"): 100, frozenset("CG"): 100}
