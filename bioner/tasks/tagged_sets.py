@@ -144,6 +144,7 @@ def _with_tagger(
     if not old or request.replace:
         change.engine.warm_up()
     packed = _pack(model, heads, request.lexicons, request.precision)
+    change.notes += getattr(packed, "notes", ())  # what each of a dictionary's files gave
     if old and not (own or request.names_a_tagger or request.replace) and old.fingerprint != packed.fingerprint:
         # A set from format 1 that another model made. It is refused only once it has documents to tag.
         return old, None

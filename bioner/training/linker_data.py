@@ -51,7 +51,8 @@ def load_labelled(paths: Iterable[Path], held_out: HeldOut) -> list[list[Annotat
 
 
 def labelled_of(corpora: Iterable[Sequence[AnnotatedDocument]], with_sentences: bool = False) -> Labelled:
-    texts, rows, doc_ids = [], [], []
+    texts: list[str] = []
+    rows, doc_ids = [], []
     done: set[tuple[str, str]] = set()
     for documents in corpora:
         mentions = [mention for annotated in documents for mention in annotated.mentions]
@@ -71,8 +72,8 @@ def labelled_of(corpora: Iterable[Sequence[AnnotatedDocument]], with_sentences: 
                 rows += [{"text_index": len(texts), **mention._asdict()} for mention in own]
                 texts.append(document.text)
                 doc_ids.append(document.doc_id)
-    documents = np.unique(np.array(doc_ids, str), return_inverse=True)[1]
-    return Labelled(pa.array(texts, pa.string()), pa.Table.from_pylist(rows, MENTIONS), documents)
+    document_numbers = np.unique(np.array(doc_ids, str), return_inverse=True)[1]
+    return Labelled(pa.array(texts, pa.string()), pa.Table.from_pylist(rows, MENTIONS), document_numbers)
 
 
 def with_species_tagged(gold: Labelled, annotator: Annotator) -> Labelled:

@@ -101,6 +101,12 @@ def test_another_lexicon_relinks_without_tagging_and_what_is_new_is_tagged_too(l
     assert not any(row[2] for row in mentions(library.store, "caps", IDS))
 
 
+def test_a_dictionary_says_what_its_file_gave(library):
+    store, lexicon = Store(library.store), save(library.folder / "other.tsv", "aspirin\tC:1\nASA acid\tC:1\n")
+    store.annotate("drugs", lexicon={"chemical": lexicon})
+    assert f"{lexicon}: 2 names of 1 concept" in store.notes
+
+
 def test_deleting_its_folder_drops_a_set(library):
     shutil.rmtree(library.store / "annotations/annotator=dictionary")
     assert [own.name for own in Store(library.store).status().annotators] == ["caps", "gold", "silver"]
