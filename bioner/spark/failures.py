@@ -18,8 +18,8 @@ def marked(message: str) -> str:
 def cause_of(label: str, trace: str) -> str:
     if ours := _FAILURE.search(trace):
         return ours[1]
-    if "No module named 'bioner'" in trace:
-        return "an executor's Python has no bioner; point PYSPARK_PYTHON at one that has (see docs/clusters.md)"
+    if missing := re.search(r"No module named '(\w+)", trace):
+        return f"an executor's Python has no {missing[1]}; point PYSPARK_PYTHON at one that has (see docs/clusters.md)"
     python_errors = re.findall(
         r"^[\w.]+(?:Error|Exception): .*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
     )

@@ -1,6 +1,7 @@
 """`Store` in a notebook or a scheduler, on a Spark that somebody else owns."""
 
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from pyspark.sql import SparkSession
@@ -11,6 +12,7 @@ from tests.support.records import save
 
 
 def test_the_session_is_used_and_left_as_it_was(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
     builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
     spark = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
     try:
