@@ -31,7 +31,7 @@ def xml_records(
 ) -> Iterator[Element]:
     """Each element with one of these tags, as it closes, unless its parent's tag is among `inside`.
 
-    It is freed, with all before it, when the next is asked for. Elements named in `unread` may come empty.
+    It is freed, with all before it, when the next is asked for. Elements named in `unread` may be empty or missing.
     """
     parser = etree.XMLPullParser(["end"], tag=tags, remove_comments=True, remove_pis=True, **_SAFE)
     size = markup = 0
@@ -69,18 +69,20 @@ def _chunks(stream: IO[bytes], unread: Sequence[str]) -> Iterator[bytes]:
     if b"\0" in head[:4]:
         return chunks  # UTF-16, in which bytes cannot be searched for tags
     chunks = _cut_before_markup(chunks)
-    if b"<!ENTITY" not in head[:_PROLOG_BYTES]:
-        chunks = map(_with_named_characters, chunks)
-    return pruned(chunks, unread) if unread else chunks
+    if b"<!ENTITY" in head[:_PROLOG_BYTES]:
+        return chunks  # the file has its own names for characters, and perhaps for markup
+    return map(_with_named_characters, pruned(chunks, unread) if unread else chunks)
 
 
 def _cut_before_markup(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """So that no chunk ends in the middle of an entity, or of a mark such as `<![CDATA[`."""
+    """So that no chunk ends in the middle of an entity, or of a mark such as `<![CDATA[` or `-->`."""
     rest = b""
     for chunk in chunks:
         chunk = rest + chunk
         cut = max(chunk.rfind(opening, -_LONGEST_MARK) for opening in (b"<", b"&"))
-        chunk, rest = (chunk, b"") if cut < 0 else (chunk[:cut], chunk[cut:])
+        if cut < 0:
+            cut = max(len(chunk.rstrip(b"-]?")), len(chunk) - 2)
+        chunk, rest = chunk[:cut], chunk[cut:]
         yield chunk
     yield rest
 

@@ -39,7 +39,7 @@ _CREATIVE_COMMONS = re.compile(r"creativecommons\.org/(?:licenses/(by[a-z-]*)|pu
 
 
 def read(stream: IO[bytes]) -> Iterator[Record]:
-    return map(_document, xml_records(stream, ["{*}article"], unread=("ref-list", "sub-article")))
+    return map(_document, xml_records(stream, ["{*}article"], unread=("ref", "ref-list", "sub-article")))
 
 
 def _document(article: Element) -> Document | Rejected:

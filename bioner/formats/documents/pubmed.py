@@ -15,9 +15,12 @@ ROOTS = frozenset(
 )
 _DELETIONS = ("DeleteCitation", "DeleteDocument")
 RECORD_TAGS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", *_DELETIONS)
+# Authors and references are named beside their lists, as a long list may not lie within one chunk of the file.
 _UNREAD = (
-    "AuthorList", "ChemicalList", "DataBankList", "GrantList", "History", "InvestigatorList", "KeywordList",
-    "ReferenceList",
+    "Author", "AuthorList", "ArticleDate", "ChemicalList", "CitationSubset", "CoiStatement", "CopyrightInformation",
+    "DataBankList", "DateCompleted", "DateRevised", "Day", "GrantList", "History", "ISOAbbreviation", "ISSN",
+    "Investigator", "InvestigatorList", "Issue", "KeywordList", "MedlineJournalInfo", "Month", "Pagination",
+    "PublicationStatus", "QualifierName", "Reference", "ReferenceList", "RefSource", "Volume",
 )  # fmt: skip
 
 # A retraction notice has another type, "Retraction of Publication" or "Retraction Notice", and other links.
