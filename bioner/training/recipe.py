@@ -38,10 +38,13 @@ class SilverRecipe:
     min_confidence: float = 0.0
     mesh: tuple[str, ...] = ()
     credible_folds: int = 0
+    max_documents: int = 50_000
     weight: float = 1.0
     credit: str = ""
 
     def __post_init__(self) -> None:
+        if not self.max_documents:
+            raise ValueError("silver.max_documents must be above 0")
         if self.credible_folds == 1:
             raise ValueError("silver.credible_folds must be 2 or more, or 0 to keep every sentence")
 
