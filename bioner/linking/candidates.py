@@ -1,7 +1,6 @@
 """The likely senses of each string that a worker has met. A string is looked up once, and then has a slot here."""
 
 import itertools
-import re
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.composites import MAY_HAVE_PARTS, parts_of
+from bioner.linking.composites import may_have_parts, parts_of
 from bioner.linking.evidence import Shapes, gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
-from bioner.linking.name_terms import hashes_of, utf8_of
+from bioner.linking.name_terms import hashes_of
 from bioner.linking.ranker import Network
-from bioner.linking.runs import distinct, expanded, largest
+from bioner.linking.runs import Numbering, expanded, largest
 
 _MOST_STRINGS = 1_000_000
 _STRINGS_AT_ONCE = 4096
-_MAY_HAVE_PARTS = re.compile(MAY_HAVE_PARTS.encode())
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
 _SURE_AS_A_WHOLE = 0.5
@@ -84,7 +82,7 @@ class Candidates:
     def slots(self, strings: pa.Array, types: np.ndarray) -> np.ndarray:
         self._is_unfinished = True
         slots, new = self._slots_of(strings, types, may_split=True)
-        new = new[_may_have_parts(strings, new)]
+        new = new[may_have_parts(strings.take(new))] if len(new) else new
         for first in range(0, len(new), _STRINGS_AT_ONCE):
             rows = new[first : first + _STRINGS_AT_ONCE]
             self._split(strings.take(rows), types[rows], slots[rows])
@@ -103,7 +101,7 @@ class Candidates:
         return owner, np.where((end > start)[owner], self._parts.values[part], slots[owner])
 
     def _clear(self) -> None:
-        self._slots: dict[int, int] = {}
+        self._slots = Numbering()
         self._strings, self._candidates, self._parts = _Growing(_STRING), _Growing(_CANDIDATE), _Growing(np.int32)
         self._is_unfinished = False
 
@@ -111,16 +109,12 @@ class Candidates:
         """Also gives the places of the strings that were new. A part that looks composite has a slot of its own."""
         keys = mixed(hashes_of(strings)) + types
         if not may_split:
-            keys ^= _may_have_parts(strings, np.arange(len(strings))).astype(np.int64) << 32
-        first, ranks = distinct(keys)
-        slots = np.fromiter(map(self._slots.get, keys[first].tolist(), itertools.repeat(-1)), np.int64, len(first))
-        new = first[slots < 0]
-        slots[slots < 0] = added = self._strings.size + np.arange(len(new))
+            keys ^= may_have_parts(strings).astype(np.int64) << 32
+        new, slots = self._slots.add(keys)
         for start in range(0, len(new), _STRINGS_AT_ONCE):
             rows = new[start : start + _STRINGS_AT_ONCE]
             self._add(strings.take(rows), types[rows])
-        self._slots.update(zip(keys[new].tolist(), added.tolist(), strict=True))
-        return slots[ranks], new
+        return slots, new
 
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
@@ -139,7 +133,7 @@ class Candidates:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
         is_open = (types != SPECIES) & (types != CELL_LINE)
         owner, candidate = self.of(np.where(is_open, slots, -1))
-        found = self.candidates[candidate]
+        found = self.candidates.take(candidate)
         named = owner[found["is_listed"] | (found["is_whole"] & (found["probability"] >= _SURE_AS_A_WHOLE))]
         # One species or another lists "ERK1/2" as the alias of its only such gene.
         is_pair = pc.match_substring_regex(strings.take(named), r"\d/\d$").to_numpy(zero_copy_only=False)
@@ -153,10 +147,3 @@ class Candidates:
             ends = self._parts.size + sizes.cumsum()
             self._parts.add(len(flat))[:] = part_slots
             self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
-
-
-def _may_have_parts(strings: pa.Array, rows: np.ndarray) -> np.ndarray:
-    """For new strings only, which are few. Arrow would compile the pattern at each call."""
-    data, offsets = utf8_of(strings)
-    found = map(_MAY_HAVE_PARTS.search, itertools.repeat(data.data), offsets[rows].tolist(), offsets[rows + 1].tolist())
-    return np.fromiter(map(bool, found), bool, len(rows))

@@ -38,7 +38,7 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)
 
     genes = ((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0)).nonzero()[0]
-    candidate = senses.candidate[best[genes]]
+    candidate = senses.candidate.take(best[genes])
     if taxon:
         concept[genes] = catalogue.member(candidate["sense"], np.array(taxon))
     elif len(genes):

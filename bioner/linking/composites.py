@@ -2,9 +2,16 @@
 
 import re
 
-# For Arrow, to pick out the few strings that are worth a closer look.
+import numpy as np
+import pyarrow as pa
+
+from bioner.linking.name_terms import Bytes, utf8_of
+from bioner.text.compiling import Bools, Ints, compiled
+
 MAY_BE_COMPOSITE = r"/|, | and | or "
-MAY_HAVE_PARTS = rf"{MAY_BE_COMPOSITE}| \("
+# The same signs and that of a bracket, each with its last byte lowest, and masks of their lengths.
+_SIGNS = [sign.encode() for sign in (*MAY_BE_COMPOSITE.split("|"), " (")]
+_PACKED_SIGNS = tuple((int.from_bytes(sign), 256 ** len(sign) - 1) for sign in _SIGNS)
 _MOST_PARTS = 8
 # As in "factor V (FV) deficiency".
 _SHORT_FORM = re.compile(r" \([\w/-]*[A-Z][\w/-]*\)")
@@ -17,6 +24,13 @@ _LAST_MEMBER = {
     "lettered number": re.compile(r"[A-Za-z]\d+$"),
     "letter": re.compile(r"(?:(?<![A-Z])[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω])$"),
 }
+
+
+def may_have_parts(mentions: pa.Array) -> np.ndarray:
+    """Picks out the few that are worth a closer look."""
+    found = np.zeros(len(mentions), bool)
+    _find_signs(*utf8_of(mentions), found)
+    return found
 
 
 def parts_of(mention: str, shares_head: bool) -> list[str]:
@@ -50,3 +64,13 @@ def _with_stem(pieces: list[str]) -> list[str]:
                 piece = parts[-1][: ending.start()] + name
         parts.append(piece)
     return parts
+
+
+@compiled
+def _find_signs(data: Bytes, offsets: Ints, found: Bools) -> None:
+    for mention in range(len(found)):
+        last_bytes = 0
+        for place in range(offsets[mention], offsets[mention + 1]):
+            last_bytes = last_bytes << 8 | data[place]
+            for sign, mask in _PACKED_SIGNS:
+                found[mention] |= last_bytes & mask == sign

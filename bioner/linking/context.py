@@ -10,7 +10,7 @@ from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.organisms import HUMAN, class_bits
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, distinct, largest, taken
+from bioner.linking.runs import best_of, distinct, largest, numbered, taken
 from bioner.linking.species_cues import HEADING, NAMED
 
 _OWN, _LONG_FORM, _LONG_MENTION, _SHORT_FORM = range(4)
@@ -36,14 +36,14 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     catalogue, count = candidates.catalogue, len(queries.text)
     strings = np.array([queries.string, queries.long_form, queries.long_mention, queries.short_form]).T
     owner, place = candidates.of(strings.ravel())
-    found = candidates.candidates[place]
+    found = candidates.candidates.take(place)
     if taxon:
         has_member = (catalogue.member(found["sense"], np.array(taxon)) >= 0) | (catalogue.taxon[found["sense"]] == 0)
         kept = has_member | (queries.entity_type[owner // 4] != GENE)
         owner, found = owner[kept], found[kept]
     query, role = np.divmod(owner, 4)
-    first, pair = distinct(query * len(catalogue) + found["sense"])
-    query, candidate = query[first], found[first]
+    first, pair = numbered(query * len(catalogue) + found["sense"])
+    query, candidate = query[first], found.take(first)
 
     # [pairs, roles]
     probability, is_whole, is_listed = np.zeros((3, len(first), 4), np.float32)
@@ -61,7 +61,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
 
     # What the document's other strings say for the same sense. A short string's word counts for little.
     meant = np.maximum(probability[:, _OWN] * (1 - 0.7 * shapes[query, _IS_SHORT]), probability[:, _LONG_FORM])
-    places, group = distinct(queries.text[query] * len(catalogue) + candidate["sense"])
+    places, group = numbered(queries.text[query] * len(catalogue) + candidate["sense"])
     best = best_of(meant, group, len(places))
     is_best = best[group] == np.arange(len(group))
     support = np.where(is_best, largest(meant * ~is_best, group, len(places))[group], taken(meant, best)[group])
@@ -75,7 +75,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
         largest(support, query, count)[query],
         *sense_features(catalogue, candidate["sense"]),
         _species_fit(queries, query, candidate, candidates, taxon),
-        query_features[query],
+        query_features.take(query, 0),
     )
     is_defined = is_given[query, _LONG_FORM] & (candidates.strings["best"][queries.long_form[query]] > 0)
     listed = np.where(is_defined, is_listed[:, _LONG_FORM] + is_listed[:, _LONG_MENTION], is_listed[:, _OWN]) > 0
@@ -99,7 +99,7 @@ def _species_fit(
     np.bitwise_or.at(any_named, text, class_bits(taxa))
     commonest = taken(taxa, best_of(np.bincount(group), text, texts), HUMAN)
 
-    of_genes, gene = query[genes], candidate[genes]
+    of_genes, gene = query[genes], candidate.take(genes)
     own = np.full(len(genes), taxon) if taxon else queries.own_taxon[of_genes]
     main = class_bits(np.where(own > 0, own, commonest[queries.text[of_genes]]))
     others = main if taxon else any_named[queries.text[of_genes]]

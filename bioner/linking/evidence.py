@@ -111,7 +111,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         counts[:, BAG, Source.GOLD] / (of_string[string, BAG, Source.GOLD] + 0.5),
         share,
         *sense_features(catalogue, sense),
-        string_features[string],
+        string_features.take(string, 0),
     )
 
     fit = (_LEVELS - found.level) * 1e6 + (found.source == Source.PREFERRED) * 1e5 + np.minimum(found.times, 1e4)

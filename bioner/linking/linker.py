@@ -1,5 +1,6 @@
 """Give a batch of mentions their concept ids."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,12 +13,13 @@ from bioner.linking.candidates import Candidates
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.choosing import choose
 from bioner.linking.corrections import Corrections
-from bioner.linking.links import Links, with_links
+from bioner.linking.keys import VARIANT
+from bioner.linking.links import Denoted, with_links
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.queries import Mentions, queries_of
 from bioner.linking.ranker import Ranker
-from bioner.linking.runs import distinct, find, taken
+from bioner.linking.runs import find, numbered
 from bioner.linking.side_effects import CONFIDENCE, SideEffects
 from bioner.linking.sources import LinkSources, has_linker, link_sources
 from bioner.linking.terminologies import open_terminologies
@@ -92,19 +94,16 @@ class Linker:
         if not len(mentions):
             return mentions
         types = find(self._type_hashes, hashes_of(_whole(mentions["entity_type"])))
-        if len(rows := (self._is_ranked[types] & (types >= 0)).nonzero()[0]):
-            own = mentions if len(rows) == len(mentions) else mentions.take(rows)
-            links = self._ranked(Mentions.of(own, types[rows]), texts, None if mesh is None else _whole(mesh))
-            mentions = with_links(mentions, rows, links)
-        if self._reads_variants and len(rows := (types == self._catalogue.type_names.index("variant")).nonzero()[0]):
-            found = map(variant_of, mentions["mention"].take(rows).to_pylist())
-            links = Links.of(
-                [
-                    ((own.concept_id,), _variant_name(own.concept_id), own.confidence) if own else ((), None, None)
-                    for own in found
-                ]
-            )
-            mentions = with_links(mentions, rows, links)
+        is_ranked, is_variant = self._is_ranked[types] & (types >= 0), (types == VARIANT) & self._reads_variants
+        found = []
+        if len(rows := is_ranked.nonzero()[0]):
+            own = Mentions.of(mentions, types).only(rows)
+            found.append(self._ranked(own, rows, texts, None if mesh is None else _whole(mesh)))
+        if len(rows := is_variant.nonzero()[0]):
+            found.append(_variants(mentions["mention"].take(rows).to_pylist(), rows))
+        if found:
+            rows = (is_ranked | is_variant).nonzero()[0]
+            mentions = with_links(mentions, rows, functools.reduce(Denoted.plus, found).links(rows))
         return self._corrections.with_ids(mentions, self.concepts) if self._corrections else mentions
 
     def concepts(self, concept_ids: Sequence[str]) -> pa.Table:
@@ -118,7 +117,7 @@ class Linker:
             )
         return self._corrections.with_names(table) if self._corrections else table
 
-    def _ranked(self, mentions: Mentions, texts: pa.Array, mesh: pa.Array | None) -> Links:
+    def _ranked(self, mentions: Mentions, rows: np.ndarray, texts: pa.Array, mesh: pa.Array | None) -> Denoted:
         self._candidates.make_room()
         queries = queries_of(mentions, texts, mesh, self._candidates)
         answers = choose(queries, self._candidates, self._ranker, self._taxon)
@@ -129,16 +128,24 @@ class Linker:
         parts = (is_sure & (answers.concept >= 0))[queries.part_query].nonzero()[0]
         if len(queries.part_query) > len(mentions.text):  # two parts of a mention may name one concept
             pairs = queries.part_mention[parts] << 32 | answers.concept[queries.part_query[parts]]
-            parts = parts[np.sort(distinct(pairs)[0])]
-        mention, query = queries.part_mention[parts], queries.part_query[parts]
-        bounds = mention.searchsorted(np.arange(len(mentions.text) + 1)).astype(np.int32)
-        concept, is_unlinked = answers.concept[query], bounds[:-1] == bounds[1:]
-        ids, names = (self._catalogue.strings(column, concept) for column in ("concept_id", "name"))
-        return Links(
-            pa.ListArray.from_arrays(pa.array(bounds), ids),
-            names.take(pa.array(bounds[:-1], mask=is_unlinked)),
-            pa.array(taken(answers.probability[query], np.where(is_unlinked, -1, bounds[:-1])), mask=is_unlinked),
-        )
+            parts = parts[numbered(pairs)[0]]
+        query = queries.part_query[parts]
+        # Each concept's strings are fetched once, as most lie far apart in a large file.
+        first, concept = numbered(answers.concept[query])
+        ids, names = (self._catalogue.strings(own, answers.concept[query[first]]) for own in ("concept_id", "name"))
+        return Denoted(rows[queries.part_mention[parts]], concept, answers.probability[query], ids, names)
+
+
+def _variants(mentions: list[str], rows: np.ndarray) -> Denoted:
+    variants = {row: own for row, own in zip(rows.tolist(), map(variant_of, mentions), strict=True) if own}
+    ids = [own.concept_id for own in variants.values()]
+    return Denoted(
+        np.array(list(variants), np.int64),
+        np.arange(len(ids)),
+        np.array([own.confidence for own in variants.values()], np.float32),
+        pa.array(ids, pa.string()),
+        pa.array(list(map(_variant_name, ids)), pa.string()),
+    )
 
 
 def _variant_name(concept_id: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.linking.keys import Names
-from bioner.linking.runs import expanded, find_sorted, first_of_runs, running_totals
+from bioner.linking.runs import expanded, find_hashes, first_of_runs, running_totals
 
 # The concept of a name that stands for no single one, such as a family's.
 NO_CONCEPT = -1
@@ -90,12 +90,9 @@ class NameIndex(NamedTuple):
         return cls(keys[bounds[:-1]], starts, entries.check[order], entries.concept[order], entries.evidence[order])
 
     def look_up(self, keys: np.ndarray, stricter_keys: np.ndarray) -> Hits:
-        # In ascending order, one search finds much of the last one's path still in the processor's cache.
-        order = keys.argsort()
-        rows = np.empty(len(keys), np.int64)
-        rows[order] = find_sorted(self.keys, keys[order])
+        rows = find_hashes(self.keys, keys)
         found = (rows >= 0).nonzero()[0]
         owner, entry = expanded(self.starts[rows[found]], self.starts[rows[found] + 1])
         probe, evidence = found[owner], self.evidence[entry]
         is_strict = self.check[entry] == stricter_keys[probe].astype(np.int32)
-        return Hits(probe, is_strict, self.concept[entry], evidence % (1 << _SOURCE_BITS), evidence >> _SOURCE_BITS)
+        return Hits(probe, is_strict, self.concept[entry], evidence & (1 << _SOURCE_BITS) - 1, evidence >> _SOURCE_BITS)

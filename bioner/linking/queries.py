@@ -10,9 +10,9 @@ from bioner.linking.candidates import Candidates
 from bioner.linking.keys import CELL_LINE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of, utf8_of
 from bioner.linking.organisms import SPECIES_WORDS
-from bioner.linking.runs import best_of, distinct, find, taken
+from bioner.linking.runs import best_of, find, numbered, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
-from bioner.text.abbreviations import abbreviations_in
+from bioner.text.abbreviations import defined_forms
 
 # Where a set has no sentences, so many characters on each side stand in for one.
 _HALF_A_SENTENCE = 100
@@ -43,6 +43,9 @@ class Mentions(NamedTuple):
             last = np.where(np.isnan(last), end + _HALF_A_SENTENCE, last).astype(np.int64)
         return cls(text, start, end, first, last, types.astype(np.int64), table["mention"].combine_chunks())
 
+    def only(self, rows: np.ndarray) -> "Mentions":
+        return self if len(rows) == len(self.text) else Mentions._make(column.take(rows) for column in self)
+
 
 class Queries(NamedTuple):
     """The first fields have an entry for each query, in the order of the texts. A string is a slot, or -1 for none."""
@@ -70,9 +73,9 @@ def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candi
     own_taxon = _own_taxa(mentions, cues)
     part_mention, part_slot = candidates.parts(slots)
     # The second step tells "mouse TREM2" from "TREM2".
-    first, part_query = distinct(mentions.text[part_mention] << 32 | part_slot)
+    first, part_query = numbered(mentions.text[part_mention] << 32 | part_slot)
     if own_taxon.any():
-        first, part_query = distinct(part_query << 32 | own_taxon[part_mention])
+        first, part_query = numbered(part_query << 32 | own_taxon[part_mention])
     example, string = part_mention[first], part_slot[first]
     text = mentions.text[example]
 
@@ -106,25 +109,22 @@ def _definitions(
 def _in_brackets(
     mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
 ) -> tuple[np.ndarray, ...]:
-    definitions = abbreviations_in(texts)
-    if not len(definitions):
+    text, long_end, shorts, longs = defined_forms(texts)
+    if not len(text):
         return _NO_DEFINITIONS
-    text, long_end = definitions[:, 0], definitions[:, 4]
-    shorts, longs = _forms(texts, definitions)
     # "NSAIDs" defines "NSAID" too, and the other way round.
-    forms = pa.array([*shorts, *(form.rstrip("s") for form in shorts), *(f"{form}s" for form in shorts)], pa.string())
+    forms = pa.concat_arrays([shorts, pc.ascii_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")])
     known = mixed(hashes_of(forms)) + np.concatenate([text] * 3)
     definition = find(known, mixed(hashes_of(mentions.strings)) + mentions.text)
     short = (definition >= 0).nonzero()[0]
     if not len(short):
         return _NO_DEFINITIONS
-    short = short[distinct(mentions.text[short] << 32 | slots[short])[0]]
+    short = short[numbered(mentions.text[short] << 32 | slots[short])[0]]
     definition, types = definition[short] % len(text), mentions.entity_type[short]
-    long_forms = pa.array(list(map(longs.__getitem__, definition.tolist())), pa.string())
 
     ends = (mentions.text << 32 | mentions.end) * len(candidates.catalogue.type_names) + mentions.entity_type
     inside = find(ends, (text << 32 | long_end)[definition] * len(candidates.catalogue.type_names) + types)
-    return short, candidates.slots(long_forms, types), taken(slots, inside, -1)
+    return short, candidates.slots(longs.take(definition), types), taken(slots, inside, -1)
 
 
 def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -145,17 +145,6 @@ def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]
     return species[is_short][full >= 0], in_full, in_full
 
 
-def _forms(texts: pa.Array, definitions: np.ndarray) -> tuple[list[str], list[str]]:
-    """The short and the long form of each definition."""
-    shorts, longs, index, text = [], [], -1, ""
-    for own, short_start, short_end, long_start, long_end in zip(*definitions.T.tolist(), strict=True):
-        if own != index:
-            index, text = own, texts[own].as_py()
-        shorts.append(text[short_start:short_end])
-        longs.append(text[long_start:long_end])
-    return shorts, longs
-
-
 def _cues(
     mentions: Mentions, slots: np.ndarray, texts: pa.Array, mesh: pa.Array | None, candidates: Candidates
 ) -> Cues:
@@ -168,7 +157,7 @@ def _cues(
         ((mentions.entity_type == SPECIES) | (mentions.entity_type == CELL_LINE)) & has_genes[mentions.text]
     ).nonzero()[0]
     owner, place = candidates.of(slots[rows])
-    found = candidates.candidates[place]
+    found = candidates.candidates.take(place)
     best = best_of(found["probability"] * (found["probability"] > 0.5), owner, len(rows))
     taxon = taken(candidates.catalogue.taxon[found["member"]], best)
     is_cells = mentions.entity_type[rows] == CELL_LINE

@@ -8,6 +8,7 @@ import pyarrow as pa
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import CHEMICAL, DISEASE
 from bioner.linking.queries import Queries
+from bioner.linking.runs import find
 
 _WHEN_CAUSED_BY_A_DRUG = {
     "MESH:D006505": "MESH:D056486",  # hepatitis
@@ -36,7 +37,7 @@ class SideEffects:
         """The queries with a sentence that has a chemical and a word such as "induced", and their new concepts."""
         found, mentions = {}, queries.mentions
         index, text = -1, ""
-        for part in (concepts[queries.part_query][:, None] == self._general).nonzero()[0].tolist():
+        for part in (find(self._general, concepts) >= 0)[queries.part_query].nonzero()[0].tolist():
             query, row = int(queries.part_query[part]), queries.part_mention[part]
             if mentions.text[row] != index:
                 index, text = mentions.text[row], texts[mentions.text[row]].as_py()

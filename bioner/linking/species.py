@@ -19,6 +19,7 @@ _TITLE_CHARACTERS = 150
 _WORDS_A_HEADING = 2
 # A review may name hundreds of species. Those that it names most are the ones considered.
 _MOST_SPECIES = 8
+_USUAL_SPECIES = np.array([organisms.HUMAN, organisms.MOUSE, organisms.RAT])
 _COMMON_SPECIES = np.array([*organisms.SPECIES_WORDS, organisms.E_COLI])
 
 
@@ -47,10 +48,10 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
     starts, ends = group_text.searchsorted(text), group_text.searchsorted(text, side="right")
     in_text, place = expanded(starts, np.minimum(ends, starts + _MOST_SPECIES))
     each = np.arange(len(query))
-    usual = [np.full(len(query), taxon) for taxon in (organisms.HUMAN, organisms.MOUSE, organisms.RAT)]
-    usual = [np.where(catalogue.member(candidate["sense"], taxa) >= 0, taxa, 0) for taxa in usual]
+    usual = _USUAL_SPECIES.repeat(len(query))
+    usual *= catalogue.member(np.concatenate([candidate["sense"]] * len(_USUAL_SPECIES)), usual) >= 0
     taxa = np.concatenate(
-        [group_taxon[by_count[place]], queries.own_taxon[query], catalogue.taxon[candidate["member"]], *usual]
+        [group_taxon[by_count[place]], queries.own_taxon[query], catalogue.taxon[candidate["member"]], usual]
     )
     pairs = (np.concatenate([in_text, *[each] * 5]) << 32 | taxa)[taxa > 0]
     gene, taxon = np.divmod(pairs[distinct(pairs)[0]], 1 << 32)
@@ -69,11 +70,11 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
         one_hot(organisms.class_of(taxon), organisms.CLASS_COUNT),
         find(_COMMON_SPECIES, taxon) >= 0,
         log_counts(own_counts),
-        log_counts(all_counts)[gene],
+        log_counts(all_counts).take(gene, 0),
         own_counts[:, NAMED] / (all_counts[gene, NAMED] + 0.5),
         taken(is_in_title, own_group),
         nearness,
-        np.array([largest(column, gene, len(query)) for column in nearness.T]).T[gene],
+        *(largest(column, gene, len(query))[gene] for column in nearness.T),
         own_taxon == taxon,
         own_taxon > 0,
         (concept >= 0) & knows_more,
@@ -84,7 +85,7 @@ def species_choices(queries: Queries, query: np.ndarray, candidate: np.ndarray, 
         log_counts(uses.sum(axis=1)) / 3,
         log_counts(taken(catalogue.own_usage, concept)) / 3,
         taken(catalogue.own_usage, concept) / (catalogue.usage[candidate["sense"][gene]] + 2),
-        _spelling(queries, query, candidates)[gene],
+        _spelling(queries, query, candidates).take(gene, 0),
     )
     return Choices(gene, taxon, concept, features)
 
@@ -95,7 +96,9 @@ def _nearness(
     """[choices, 3] how often the species is in a mention's sentence, and how closely it precedes and follows one."""
     cues, mentions = queries.cues, queries.mentions
     places = np.concatenate([[-(1 << 62)], np.sort(group << 32 | cues.start), [1 << 62]])
-    mention_gene = find_sorted(query, queries.part_query)
+    gene_of_query = np.full(len(queries.text), -1)
+    gene_of_query[query] = np.arange(len(query))
+    mention_gene = gene_of_query[queries.part_query]
     rows, mention_gene = queries.part_mention[mention_gene >= 0], mention_gene[mention_gene >= 0]
     cued = (own_group >= 0).nonzero()[0]
     owner, choice = expanded(

@@ -15,7 +15,9 @@ from bioner.text.compiling import IntRows, Ints, compiled
 NAMED, PEOPLE, KNOCKOUT, XENOGRAFT, CELLS, HEADING = range(6)
 # A cue in the headings stands at this place in its text, past any real one.
 HEADING_PLACE = 2**31 - 1
-_TABLE_SIZE = 4093
+_TABLE_BITS = 14
+_TABLE_SIZE = 1 << _TABLE_BITS
+_MULTIPLIER = 0x2545F4914F6CDD1D
 _SHORTEST_WORD = 2
 
 
@@ -68,7 +70,7 @@ def _word_table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for words, taxon, kind in lists:
         for word in words.split():
             packed = sum((letter & 31) << 5 * place for place, letter in enumerate(word.encode()[::-1])) % 2**60
-            place = packed % _TABLE_SIZE
+            place = packed * _MULTIPLIER >> 64 - _TABLE_BITS & _TABLE_SIZE - 1
             while table[place]:
                 place += 1
             table[place], taxa[place], kinds[place] = packed, taxon, kind
@@ -80,20 +82,19 @@ def _scan(data: Bytes, offsets: Ints, wanted: Ints, table: Ints, rows: IntRows) 
     """A word is packed at five bits a letter, which holds its last twelve. Offsets count characters, not bytes."""
     count = 0
     for text in wanted:
-        place, stop, continuing = offsets[text], offsets[text + 1], offsets[text]
-        while place < stop:
-            first, packed = place, 0
-            while place < stop and 97 <= data[place] | 32 <= 122:
-                packed = (packed << 5 | data[place] & 31) & (2**60 - 1)
-                place += 1
-            word = packed % _TABLE_SIZE
-            while table[word] and table[word] != packed:
-                word += 1
-            if table[word]:
-                rows[count, 0], rows[count, 3] = text, word
-                rows[count, 1], rows[count, 2] = first - continuing, place - continuing
-                count += 1
-            if place < stop and data[place] >> 6 == 2:
-                continuing += 1
-            place += 1
+        stop, packed, length, characters = offsets[text + 1], 0, 0, 0
+        for place in range(offsets[text], stop + 1):
+            byte = data[np.uint64(place)] if place < stop else 0
+            # All bits or none. Masks, unlike branches, cost the processor no wrong guess at each end of a word.
+            is_letter = -np.int64(np.uint64((byte | 32) - 97) < 26)
+            ended = packed & ~is_letter
+            word = np.uint64(ended * _MULTIPLIER >> 64 - _TABLE_BITS & _TABLE_SIZE - 1)
+            while table[word]:
+                if table[word] == ended:
+                    rows[count, 0], rows[count, 3] = text, word
+                    rows[count, 1], rows[count, 2] = characters - length, characters
+                    count += 1
+                word += np.uint64(1)
+            packed, length = (packed << 5 | byte & 31) & 2**60 - 1 & is_letter, length + 1 & is_letter
+            characters += byte >> 6 != 2
     return count

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.abbreviations import score_on_ab3p
-from bioner.text.abbreviations import abbreviations_in, find_abbreviations
+from bioner.text.abbreviations import defined_forms, find_abbreviations
 
 
 @pytest.mark.parametrize(
@@ -30,10 +30,10 @@ def test_pairs(text, expected):
 
 def test_a_batch_counts_characters_and_keeps_its_texts_apart():
     texts = ["unread", "😀 nitric oxide (NO)", None, "nitric oxide", "(NO) nitric oxide (", "NO) β cell (BC)"]
-    expected = [[0, 16, 18, 2, 14], [4, 12, 14, 4, 10]]
-    assert abbreviations_in(pa.array(texts)[1:]).tolist() == expected
-    assert abbreviations_in(pa.chunked_array([texts[1:3], texts[3:]], pa.large_string())).tolist() == expected
-    assert abbreviations_in(pa.array([], pa.string())).shape == (0, 5)
+    for batch in (pa.array(texts)[1:], pa.chunked_array([texts[1:3], texts[3:]], pa.large_string())):
+        found = [column.tolist() for column in defined_forms(batch)]
+        assert found == [[0, 4], [14, 10], ["NO", "BC"], ["nitric oxide", "β cell"]]
+    assert list(map(len, defined_forms(pa.array([], pa.string())))) == [0] * 4
 
 
 def test_precision_and_recall_on_ab3p(real_data):
