@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from inspect import signature
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bioner.api.arguments import (
@@ -13,25 +12,24 @@ from bioner.api.arguments import (
     PathLike,
     Paths,
     TypedFiles,
-    check_device,
     gold_of,
     names_of,
     paths_of,
-    typed_files_of,
 )
 from bioner.api.reader import StoreReader
+from bioner.api.requests import input_settings_of, set_request_of
 from bioner.api.results import AnnotateResult, RunResult
 from bioner.errors import BionerError, UsageError
+from bioner.formats.wording import counted
 from bioner.ingest.ingest import IngestResult, ingest
-from bioner.ingest.pmc_inventory import checked_licenses
 from bioner.io.addresses import absolute
-from bioner.linking.sources import LinkOption, link_sources
+from bioner.linking.sources import LinkOption
 from bioner.store import layout
 from bioner.store.migration import migrate
 from bioner.store.settings import ImportSettings, InputSettings, SilverSettings
 from bioner.store.transaction import Transaction, transaction
 from bioner.tasks.concepts import update_concepts
-from bioner.tasks.tagged_sets import FORGETTABLE, SetRequest, check_name, check_replaceable, note_newer_model, plan_set
+from bioner.tasks.tagged_sets import check_name, check_replaceable, note_newer_model, plan_set
 from bioner.tasks.upkeep import clear_replaced_sets, drop_deleted_sets, update_other_sets, update_set
 from bioner.tasks.verify import VerifyResult, faults_of, open_despite_damage
 
@@ -46,22 +44,23 @@ class Store(StoreReader):
     An input that cannot be read is no failure: it is listed in the result's `failures`.
     """
 
-    # Of the last command that wrote: its run's id, and what it had to say beyond its result.
+    # Of the last command that wrote: its run's id, what it had to say beyond its result, and what it left undone.
     last_run: str | None = None
     notes: tuple[str, ...] = ()
+    left_undone: str | None = None
 
     def run(
         self, inputs: Paths, *, allow_removals: bool = False, cores: int | None = None, **options: Any
     ) -> RunResult:
         """`ingest`, then `annotate`, then whatever the store's other sets need. It takes the options of both."""
-        of_inputs = {name: options.pop(name) for name in signature(_input_settings).parameters if name in options}
+        of_inputs = {name: options.pop(name) for name in signature(input_settings_of).parameters if name in options}
         of_inputs["input_s3_endpoint"] = self._endpoint_of(
             inputs := paths_of(inputs), of_inputs.get("input_s3_endpoint")
         )
         device, precision = options.get("device"), options.get("precision", "auto")
         with self._writing("run", cores, create=True) as change:
-            given, plan = _input_settings(**of_inputs), plan_set(change, _request(**options), must_tag=True)
-            change.summary.entries["ingest"] = ingested = ingest(change, inputs, given, allow_removals)
+            given, plan = input_settings_of(**of_inputs), plan_set(change, set_request_of(**options), must_tag=True)
+            ingested = _ingest(change, inputs, given, allow_removals)
             tagged, linked = update_set(change, plan, device, precision)
             others = update_other_sets(change, plan.name, device, precision)
             change.summary.entries |= {"annotate": tagged, "link": linked, "other_sets": others}
@@ -84,11 +83,10 @@ class Store(StoreReader):
     ) -> IngestResult:
         input_s3_endpoint = self._endpoint_of(inputs := paths_of(inputs), input_s3_endpoint)
         with self._writing("ingest", cores, create=True) as change:
-            given = _input_settings(
+            given = input_settings_of(
                 text_files, id_column, text_column, title_column, license, unsigned, input_s3_endpoint
             )
-            change.summary.entries["ingest"] = result = ingest(change, inputs, given, allow_removals)
-        return result
+            return _ingest(change, inputs, given, allow_removals)
 
     def annotate(
         self,
@@ -108,7 +106,7 @@ class Store(StoreReader):
         cores: int | None = None,
     ) -> AnnotateResult:
         with self._writing("annotate", cores) as change:
-            request = _request(
+            request = set_request_of(
                 annotator,
                 model,
                 heads,
@@ -150,6 +148,7 @@ class Store(StoreReader):
             reading = InputSettings(unsigned=unsigned or None, s3_endpoint=input_s3_endpoint)
             command = ImportSettings(tuple(map(absolute, files)), dict(label or {}), tuple(names_of(types)), reading)
             change.summary.entries["import"] = result = import_files(change, annotator, command, replace)
+            _note_failed_files(change, result.files_failed)
         return result
 
     def harmonise(
@@ -181,7 +180,9 @@ class Store(StoreReader):
 
             with transaction(self._folder, "verify", engine, open_store=open_despite_damage) as change:
                 change.summary.entries["verify"] = result = repairing.repair(change, allow_removals)
-            self.last_run, self.notes = change.summary.run, tuple(change.notes)
+                if result.faults:
+                    change.summary.left_undone = f"{counted(len(result.faults), 'file')} could not be repaired"
+            self._remember(change)
             return result
         if allow_removals:
             raise UsageError("--allow-removals goes with --repair")
@@ -206,43 +207,19 @@ class Store(StoreReader):
             yield change
             clear_replaced_sets(change)
             update_concepts(change)
-        self.last_run, self.notes = change.summary.run, tuple(change.notes)
+        self._remember(change)
+
+    def _remember(self, change: Transaction) -> None:
+        summary = change.summary
+        self.last_run, self.notes, self.left_undone = summary.run, tuple(change.notes), summary.left_undone
 
 
-def _input_settings(
-    text_files: bool | None = None,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    title_column: str | None = None,
-    license: Names | None = None,
-    unsigned: bool | None = None,
-    input_s3_endpoint: str | None = None,
-) -> InputSettings:
-    licenses = checked_licenses(codes) if (codes := names_of(license)) else None
-    return InputSettings(id_column, text_column, title_column, text_files, licenses, unsigned, input_s3_endpoint)
+def _ingest(change: Transaction, inputs: list[str], given: InputSettings, allow_removals: bool) -> IngestResult:
+    change.summary.entries["ingest"] = result = ingest(change, inputs, given, allow_removals)
+    _note_failed_files(change, result.files.failed)
+    return result
 
 
-def _request(
-    annotator: str | None = None,
-    model: PathLike | None = None,
-    heads: str | None = None,
-    lexicon: TypedFiles | None = None,
-    link: LinkOption = None,
-    corrections: PathLike | None = None,
-    taxon: int | str | None = None,
-    forget: Names = (),
-    replace: bool = False,
-    replace_ids: bool = False,
-    device: str | None = None,
-    precision: str = "auto",
-) -> SetRequest:
-    check_device(device, precision)
-    if lexicon and (model or heads or device not in (None, "cpu")):
-        raise UsageError("--model, --heads and --device are for a model; leave them out with --lexicon")
-    if unknown := set(names_of(forget)).difference(FORGETTABLE):
-        raise UsageError(f"--forget {min(unknown)}: it takes {', '.join(FORGETTABLE)}")
-    sources = link_sources(link, corrections, taxon)
-    folder = Path(model).expanduser() if model else None
-    return SetRequest(
-        annotator, folder, heads, typed_files_of(lexicon), sources, names_of(forget), replace, replace_ids, precision
-    )
+def _note_failed_files(change: Transaction, count: int) -> None:
+    if count:
+        change.summary.left_undone = f"{counted(count, 'file')} could not be read"

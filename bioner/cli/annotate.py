@@ -4,7 +4,8 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from bioner.cli.options import add_store_options, assignment, comma_separated, keywords_of, store_of
-from bioner.cli.printing import counted, print_notes, say
+from bioner.cli.printing import print_notes, say
+from bioner.formats.wording import counted
 from bioner.model.settings import PRECISIONS
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bioner.cli.options import add_label_option, add_store_options, comma_separated, keywords_of, store_of
 from bioner.cli.printing import say
 from bioner.errors import UsageError
+from bioner.scoring import MATCHES
 
 if TYPE_CHECKING:
     from bioner.scoring.evaluation import Evaluation
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reference = parser.add_mutually_exclusive_group(required=True)
     reference.add_argument("--gold", nargs="+", metavar="FILE")
     reference.add_argument("--against", metavar="B", help="another annotator of the store")
-    parser.add_argument("--match", choices=["exact", "nested", "overlap", "concept", "cos98"], default="exact")
+    parser.add_argument("--match", choices=MATCHES, default="exact")
     parser.add_argument("--types", type=comma_separated, default=[], help="default: all that both sides cover")
     add_label_option(parser)
     parser.add_argument("--alternatives", nargs="+", default=[], metavar="FILE", help="other boundaries that count")

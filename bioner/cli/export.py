@@ -3,8 +3,9 @@
 import argparse
 
 from bioner.cli.options import add_store_options, comma_separated, keywords_of, proportion, store_of
-from bioner.cli.printing import counted, say
+from bioner.cli.printing import say
 from bioner.formats.table import EXPORT_FORMATS
+from bioner.formats.wording import counted
 
 HELP = "write an annotation set in another format"
 

@@ -11,7 +11,8 @@ from bioner.cli.options import (
     positive_integer,
     store_of,
 )
-from bioner.cli.printing import counted, print_notes, say
+from bioner.cli.printing import print_notes, say
+from bioner.formats.wording import counted
 from bioner.silver import METHODS
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from bioner.cli.options import (
     keywords_of,
     store_of,
 )
-from bioner.cli.printing import counted, print_error, print_failures, print_notes, say, sum_line
+from bioner.cli.printing import print_failures, print_notes, say, sum_line
+from bioner.formats.wording import counted
 
 HELP = "import another system's annotations, or gold"
 
@@ -38,7 +39,5 @@ def run(arguments: argparse.Namespace) -> int:
     if result.mentions.read > result.mentions.imported:
         say(f"Quarantine {store.path}/quarantine says why")
     print_notes(store.notes)
-    print_failures(result.failures)
-    if not result.documents.in_store and not result.failures:
-        print_error(f"{arguments.files[0]}: none of its documents is in the store; ingest them first")
-    return 1 if result.failures or not result.documents.in_store else 0
+    print_failures(result.failures, result.files_failed, store.path)
+    return 1 if store.left_undone else 0

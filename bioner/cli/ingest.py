@@ -4,7 +4,8 @@ import argparse
 from typing import TYPE_CHECKING
 
 from bioner.cli.options import add_s3_input_options, add_store_options, comma_separated, keywords_of, store_of
-from bioner.cli.printing import counted, print_error, print_failures, print_notes, say, sum_line
+from bioner.cli.printing import print_failures, print_notes, say, sum_line
+from bioner.formats.wording import counted
 
 if TYPE_CHECKING:
     from bioner.ingest.ingest import IngestResult
@@ -37,13 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     store = store_of(arguments)
-    status = print_result(store.ingest(**keywords_of(arguments)), store.path)
+    print_result(store.ingest(**keywords_of(arguments)), store.path)
     print_notes(store.notes)
-    return status
+    return 1 if store.left_undone else 0
 
 
-def print_result(result: "IngestResult", store: str) -> int:
-    """Print the counts and the files that failed. Returns the exit status."""
+def print_result(result: "IngestResult", store: str) -> None:
     files = result.files
     if not (files.read or files.failed or result.removed):
         say("Nothing new to ingest.")
@@ -54,7 +54,4 @@ def print_result(result: "IngestResult", store: str) -> int:
     if quarantined := result.records.quarantined + result.quarantined_by_update:
         say(f"Quarantine {counted(quarantined, 'new row')} in {store}/quarantine")
     say(f"Documents  {result.documents_in_store:,} in {store}/documents")
-    print_failures(result.failures)
-    if more := files.failed - len(result.failures):
-        print_error(f"{counted(more, 'more file')} failed; {store}/quarantine lists them")
-    return 1 if files.failed else 0
+    print_failures(result.failures, files.failed, store)

@@ -1,25 +1,19 @@
 """What several commands print alike."""
 
 import os
-import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
+
+from bioner.formats.wording import counted, without_control_codes
 
 if TYPE_CHECKING:
     from bioner.store.quarantine import Failure
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def say(line: str) -> None:
-    """Ids, types and file names come from users' files, and must not be able to send the terminal commands."""
-    print(_CONTROL.sub("\ufffd", line), flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    print(without_control_codes(line), flush=True)
 
 
 def sum_line(counts: Any) -> str:
@@ -29,12 +23,15 @@ def sum_line(counts: Any) -> str:
 
 
 def print_error(message: str) -> None:
-    print("bioner:", _CONTROL.sub("\ufffd", message), file=sys.stderr)
+    print("bioner:", without_control_codes(message), file=sys.stderr)
 
 
-def print_failures(failures: Iterable["Failure"]) -> None:
-    for failure in failures:
+def print_failures(first: Sequence["Failure"], count: int, store: str) -> None:
+    """A result lists only the first of the `count` files that failed."""
+    for failure in first:
         print_error(f"{failure.source}: {failure.reason}")
+    if more := count - len(first):
+        print_error(f"{counted(more, 'more file')} failed; {store}/quarantine lists them")
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     store = store_of(arguments)
     result = store.run(**keywords_of(arguments))
-    status = ingest.print_result(result.ingest, store.path)
+    ingest.print_result(result.ingest, store.path)
     annotate.print_result(result, store.path)
     for tagged in result.other_sets.tagged:
         say(f"Set        {tagged.annotator}")
@@ -28,4 +28,4 @@ def run(arguments: argparse.Namespace) -> int:
     print_notes(store.notes)
     for name, remedy in result.other_sets.left_behind.items():
         print_error(f"the set {name} is behind the documents: {remedy}")
-    return status
+    return 1 if store.left_undone else 0

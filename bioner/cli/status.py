@@ -5,7 +5,8 @@ import json
 from dataclasses import asdict
 
 from bioner.cli.options import add_store_options, store_of
-from bioner.cli.printing import counted, say
+from bioner.cli.printing import say
+from bioner.formats.wording import counted
 
 HELP = "say what a store holds"
 

@@ -3,7 +3,8 @@
 import argparse
 
 from bioner.cli.options import add_store_options, keywords_of, store_of
-from bioner.cli.printing import counted, print_error, print_notes, say
+from bioner.cli.printing import print_error, print_notes, say
+from bioner.formats.wording import counted
 
 HELP = "check a store's files, and repair them"
 

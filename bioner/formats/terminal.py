@@ -4,18 +4,17 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from bioner.formats.wording import without_control_codes
 from bioner.schema import Mention
 
 _COLOURS = {"chemical": 36, "disease": 31, "gene": 32, "species": 33, "cell_line": 35, "variant": 34}
 _OTHER_COLOUR = 37
 _WIDEST_COLUMN = 32
-# A text must not be able to send the terminal commands of its own.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def for_terminal(text: str, mentions: Sequence[Mention], colour: bool) -> str:
     """The text, then a line for each mention, with its concept."""
-    text = _CONTROL.sub("\ufffd", text)
+    text = without_control_codes(text)
 
     def painted(piece: str, entity_type: str | None) -> str:
         return f"\x1b[1;{_COLOURS.get(entity_type, _OTHER_COLOUR)}m{piece}\x1b[0m" if colour and entity_type else piece
@@ -42,7 +41,7 @@ def for_terminal(text: str, mentions: Sequence[Mention], colour: bool) -> str:
 
 
 def _one_line(text: str) -> str:
-    return _CONTROL.sub("\ufffd", re.sub(r"[\t\n]", " ", text))
+    return without_control_codes(re.sub(r"[\t\n]", " ", text))
 
 
 def _probability(value: float | None) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bioner.engine.interface import Engine
-from bioner.report.charts import curves
 from bioner.report.counting import COMMONEST
 from bioner.report.excerpts import Opening, Step, context_of, excerpt, outer_first
 from bioner.schema import Document, Mention
@@ -47,6 +46,8 @@ class GoldPart(NamedTuple):
 
 
 def gold_part(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gold) -> GoldPart:
+    from bioner.report.curves import curves  # matplotlib is slow to import
+
     compared = gold_documents(engine, store, names, gold)
     looked = {
         name

@@ -1,12 +1,12 @@
 """Count a store's mentions for the report, exactly, in one pass over its shards.
 
-There is a limit to the number of tasks, and each sends one row for each distinct thing that it has counted. A concept
-or a string always goes to the same bucket, so the buckets' commonest hold those of the whole store. Only they reach
-the driver.
+There is a limit to the number of tasks. Each sends one row for each distinct thing that it has counted, whenever it
+holds too many and at its end. A concept or a string always goes to the same bucket, so the buckets' commonest hold
+those of the whole store. Only they reach the driver.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from heapq import nsmallest
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.engine.interface import Engine, Message, buckets_for, counting_groups
+from bioner.engine.interface import MOST_BUCKETS, Engine, Message, counting_groups
 from bioner.store.shards import Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tables import packed, rows_among, split_by, unpacked, with_columns
@@ -24,6 +24,9 @@ SAMPLE_DOCUMENTS = 10
 CONFIDENCE_BINS = 20
 COMMONEST = 10
 STRINGS_OF_CONCEPT = 4
+_MOST_ROWS_HELD = 2_000_000
+# Of one set. They come to far fewer rows, since most strings recur.
+_MENTIONS_A_BUCKET = 2_000_000
 _COUNTS = ("documents", "mentions")
 
 # Each kind of table has `entity_type`, `documents` and `mentions`, and these columns:
@@ -31,6 +34,8 @@ _COUNTS = ("documents", "mentions")
 #   concepts  `concept_id`, `mention` and `year`. A row counts either one string or, where `mention` is null, one year
 #   unlinked  `mention`
 Kind = Literal["totals", "concepts", "unlinked"]
+# The column that decides a row's bucket.
+_SUBJECTS: dict[Kind, str] = {"totals": "entity_type", "concepts": "concept_id", "unlinked": "mention"}
 
 
 class Counts(NamedTuple):
@@ -41,8 +46,9 @@ class Counts(NamedTuple):
 
 
 def count_mentions(engine: Engine, store: Snapshot, names: Sequence[str]) -> Counts:
-    groups = counting_groups(engine, store.shards())
-    buckets = buckets_for(groups)
+    shards = store.shards()
+    mentions = max((sum(shard.sets[name].rows for shard in shards if name in shard.sets) for name in names), default=0)
+    groups, buckets = counting_groups(engine, shards), min(1 + mentions // _MENTIONS_A_BUCKET, MOST_BUCKETS)
     doc_ids, parts = [], defaultdict(list)
     for result in engine.exchange("counting", partial(_send, names, buckets), groups, _add_bucket, width=buckets):
         if isinstance(result, str):
@@ -65,10 +71,18 @@ def _send(names: Sequence[str], buckets: int, shards: Sequence[Shard]) -> Iterat
                 earlier = tables.get((name, kind))
                 tables[name, kind] = table if earlier is None else _summed(pa.concat_tables([earlier, table]))
             sample = _drawn([*sample, *file.table["doc_id"].unique().to_pylist()])
+        if sum(map(len, tables.values())) > _MOST_ROWS_HELD:
+            yield from _to_buckets(tables, buckets)
+            tables = {}
+    yield from _to_buckets(tables, buckets)
     yield from sample
+
+
+def _to_buckets(tables: Mapping[tuple[str, Kind], pa.Table], buckets: int) -> Iterator[Message]:
     for (name, kind), table in tables.items():
-        subjects = table[{"totals": "entity_type", "concepts": "concept_id", "unlinked": "mention"}[kind]].to_pylist()
-        homes = pa.array([stable_hash(subject) % buckets for subject in subjects], pa.int32())
+        subjects = table[_SUBJECTS[kind]].combine_chunks().dictionary_encode()
+        distinct_homes = [stable_hash(subject) % buckets for subject in subjects.dictionary.to_pylist()]
+        homes = pa.array(distinct_homes, pa.int32()).take(subjects.indices)
         yield from (Message((name, kind, bucket), packed(own)) for bucket, own in split_by(table, homes))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from bioner.report.counting import Counts, Kind
-from bioner.schema import CONCEPTS
 from bioner.store import layout
-from bioner.store.files import read_table
+from bioner.store.files import read_bytes
 from bioner.store.snapshot import Snapshot
 from bioner.tables import rows_among
 
@@ -75,17 +75,24 @@ def overview_of(counts: Counts, annotator: str) -> SetOverview:
 
 def concept_names(store: Snapshot, concept_ids: Collection[str]) -> dict[str, str]:
     """Of those that have one. A gene's name is followed by its species, since many species share it."""
-    tables = [read_table(store.folder, file) for file in store.files_in(layout.CONCEPTS)]
-    table = pa.concat_tables(tables or [CONCEPTS.empty_table()])
-    table = table.filter(table["name"].is_valid())
-    concepts = rows_among(table, concept_ids, "concept_id").to_pylist()
-    taxa = rows_among(table, [row["taxon"] for row in concepts if row["taxon"]], "concept_id").to_pylist()
+    concepts = _named_concepts(store, concept_ids)
+    taxa = _named_concepts(store, [row["taxon"] for row in concepts if row["taxon"]])
     species = {row["concept_id"]: row["name"] for row in taxa}
     return {row["concept_id"]: _name_of(row, species) for row in concepts}
 
 
 def concepts_in(overviews: Sequence[SetOverview]) -> set[str]:
     return {concept_id for overview in overviews for own in overview.types.values() for concept_id in own.concepts}
+
+
+def _named_concepts(store: Snapshot, concept_ids: Collection[str]) -> list[dict[str, Any]]:
+    """A batch at a time, since the table has a row for every id in use."""
+    rows = []
+    for file in store.files_in(layout.CONCEPTS):
+        parquet = pq.ParquetFile(pa.BufferReader(read_bytes(store.folder, file)))
+        for batch in parquet.iter_batches(columns=["concept_id", "name", "entity_type", "taxon"], use_threads=False):
+            rows += rows_among(batch, concept_ids, "concept_id").to_pylist()
+    return [row for row in rows if row["name"] is not None]
 
 
 def _name_of(concept: Mapping[str, Any], species: Mapping[str, str]) -> str:

@@ -10,8 +10,9 @@ import bioner
 from bioner.engine.interface import Engine
 from bioner.errors import BionerError, UsageError
 from bioner.formats.registries import concept_address
+from bioner.formats.wording import counted
 from bioner.io.folder import Folder
-from bioner.report import charts, excerpts, wording
+from bioner.report import bars, excerpts, wording
 from bioner.report.against_gold import gold_part
 from bioner.report.counting import CONFIDENCE_BINS, count_mentions
 from bioner.report.marks import marks_of
@@ -21,13 +22,13 @@ from bioner.scoring.against_gold import Gold
 from bioner.scoring.tables import left_out_lines
 from bioner.store.layout import TABLES
 from bioner.store.snapshot import Snapshot
-from bioner.tasks.evaluate import agreement_among
-from bioner.tasks.fetching import fetch
+from bioner.tasks.agreement import exact_agreement
+from bioner.tasks.fetching import fetch, sets_named
 from bioner.tasks.status import store_status
 
 
 def check_target(folder: Folder, name: str, store: Folder) -> None:
-    """Only an earlier page may be overwritten: any other file could be an input."""
+    """Only an HTML page may be overwritten: any other file could be an input."""
     if not folder.exists(name):
         if f"{folder.root}/".startswith(tuple(f"{store.path(table)}/" for table in TABLES)):
             raise UsageError(
@@ -47,8 +48,9 @@ def report_page(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gol
     scored = gold_part(engine, store, names, gold) if gold else None
     counts = count_mentions(engine, store, names)
     overviews = {name: overview_of(counts, name) for name in names}
-    samples = fetch(engine, store, names, counts.sample_ids)
-    agreement = agreement_among(engine, store, names) if len(names) > 1 else {}
+    samples = fetch(engine, store, sets_named(names), counts.sample_ids)
+    pairs = list(itertools.combinations(names, 2))
+    agreement = exact_agreement(engine, store, pairs)
 
     mentions = [one for entry in samples.values() for own in entry.annotations.values() for one in own.mentions]
     mentions += scored.mentions_shown() if scored else []
@@ -65,7 +67,7 @@ def report_page(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gol
         status=store_status(store),
         runs=recent_runs(store.folder),
         overviews=overviews,
-        agreement=[(one, other, agreement[one][other]) for one, other in itertools.combinations(names, 2)],
+        agreement=[(*pair, agreement.get(pair)) for pair in pairs],
         gold=scored,
         samples=[samples[doc_id] for doc_id in counts.sample_ids],
     )
@@ -83,14 +85,14 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "number": "{:,}".format,
-        "counted": wording.counted,
+        "counted": counted,
         "percent": wording.percent,
         "duration": wording.duration,
         "moment": wording.moment,
         "path": wording.path,
     }
     environment.globals |= {
-        "bars": charts.bars,
+        "bars": bars.bars,
         "confidence_bins": range(CONFIDENCE_BINS),
         "concept_address": concept_address,
         "left_out_lines": left_out_lines,

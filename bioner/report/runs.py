@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from bioner.formats.wording import counted
 from bioner.io.folder import Folder
-from bioner.report.wording import counted, duration
+from bioner.report.wording import duration
 from bioner.store.quarantine import Failure
 from bioner.store.runs import recent_summaries
 from bioner.tasks.status import RUNS_SHOWN
@@ -50,11 +51,14 @@ def recent_runs(folder: Folder) -> list[Run]:
 def _run_of(summary: _Entry) -> Run:
     ingest, imported = summary.get("ingest"), summary.get("import")
     failures = [failure for entry in (ingest, imported) if entry for failure in entry["failures"]]
+    failed_files = ingest["files"]["failed"] if ingest else (imported or {}).get("files_failed", len(failures))
     derived = {
         "steps": [step for key, describe in _STEPS.items() if summary.get(key) for step in describe(summary[key])],
-        "failed_files": ingest["files"]["failed"] if ingest else (imported or {}).get("files_failed", len(failures)),
+        "failed_files": failed_files,
         "failures": sorted(failures, key=lambda failure: failure["source"]),
     }
+    if failed_files and summary["outcome"] == "done":  # a summary of 0.2.0 has no outcome of its own
+        derived |= {"outcome": "incomplete", "error": f"{counted(failed_files, 'file')} could not be read"}
     return msgspec.convert({**summary, **derived}, Run)
 
 

@@ -6,10 +6,6 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def percent(share: float | None) -> str:
     return "\N{EN DASH}" if share is None else f"{100 * share:.1f}"
 

@@ -1,1 +1,3 @@
 """Matching, metrics and error analysis."""
+
+MATCHES = ("exact", "nested", "overlap", "concept", "cos98")

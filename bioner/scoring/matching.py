@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bioner.errors import UsageError
 from bioner.schema import Mention
+from bioner.scoring import MATCHES
 from bioner.scoring.idf import LEAST_COSINE, DocumentFrequencies
 
 
@@ -11,6 +13,10 @@ from bioner.scoring.idf import LEAST_COSINE, DocumentFrequencies
 class Criterion:
     name: str = "exact"
     frequencies: DocumentFrequencies | None = None
+
+    def __post_init__(self) -> None:
+        if self.name not in MATCHES:
+            raise UsageError(f"unknown match {self.name!r}: use {', '.join(MATCHES)}")
 
     def similarity(self, found: Mention, reference: Mention) -> float:
         """Of two overlapping mentions: 0 for no match, and more for a better one."""

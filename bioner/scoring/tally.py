@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -53,12 +54,21 @@ class Tally:
     # The reference's mentions in parts of the scored documents that the annotator never saw.
     spans_never_seen: int = 0
 
-    def add(self, other: "Tally") -> None:
-        self.documents += other.documents
-        self.spans_never_seen += other.spans_never_seen
-        self.scored_groups |= other.scored_groups
-        for entity_type, tally in other.types.items():
-            self._of(entity_type).add(tally)
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        total = cls()
+        for other in tallies:
+            total.documents += other.documents
+            total.spans_never_seen += other.spans_never_seen
+            total.scored_groups |= other.scored_groups
+            for entity_type, tally in other.types.items():
+                total._of(entity_type).add(tally)
+        return total
+
+    def forget_rare_errors(self) -> None:
+        """Where there are too many to hold. `total` does this by itself."""
+        for tally in self.types.values():
+            tally.false_positives, tally.false_negatives = map(_bounded, (tally.false_positives, tally.false_negatives))
 
     def compare(
         self,
@@ -112,13 +122,11 @@ class Tally:
         found: Sequence[Mention],
         reference: Sequence[Mention],
         criterion: Criterion,
-        alternatives: Sequence[Mention] = (),
-        seen: Collection[tuple[str, str]] | None = None,
     ) -> None:
         """As `compare`, where both sides looked for these types in the whole text."""
         names = list(entity_types)
         sides = Annotation(names, list(found)), Annotation(names, list(reference))
-        self.compare(doc_id, *sides, criterion, alternatives=alternatives, seen=seen)
+        self.compare(doc_id, *sides, criterion)
 
     def whole(self) -> TypeTally:
         """All types together."""
@@ -128,7 +136,7 @@ class Tally:
         return total
 
     def micro(self) -> Score:
-        return self.whole().score
+        return reduce(Score.plus, (tally.score for tally in self.types.values()), Score(0, 0, 0))
 
     def calibration_error(self) -> float | None:
         return calibration_error(self.whole().confidences)

@@ -40,11 +40,12 @@ KEYS = pa.schema(
 )
 # Highest wins, in this order.
 RANK = ("origin", "release_year", "version", "file_number", "generation", "source", "position")
+BUCKETS = 1 << 16
 
 
 def bucket_of(doc_id: str) -> int:
     """Brings the keys of one document together in a shuffle."""
-    return stable_hash(doc_id) & 0xFFFF
+    return stable_hash(doc_id) % BUCKETS
 
 
 def text_digest(document: Document) -> bytes:

@@ -23,6 +23,12 @@ class RunSummary:
         self.run = _next_id(max(folder.names(layout.RUNS), default=""))
         # Each step's result, and anything else worth keeping.
         self.entries: dict[str, Any] = {}
+        # What the command had to leave undone though it ran to its end, such as files that it could not read.
+        self.left_undone: str | None = None
+
+    def write_finished(self) -> None:
+        """Only "done" goes with the exit status 0."""
+        self.write("incomplete" if self.left_undone else "done")
 
     def write(self, outcome: str, error: BaseException | None = None) -> None:
         """A run that is killed keeps the outcome that it was given at its start, "unfinished"."""
@@ -36,6 +42,8 @@ class RunSummary:
             "versions": {"bioner": bioner.__version__, "python": platform.python_version(), **versions},
             **self.entries,
         }
+        if outcome == "incomplete":
+            summary["error"] = self.left_undone
         if error:
             # A worker's own traceback is part of the error that this one was raised from.
             summary |= {"error": str(error), "traceback": "".join(traceback.format_exception(error))}

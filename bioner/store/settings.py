@@ -82,8 +82,8 @@ class SetSettings(Struct, frozen=True, omit_defaults=True):
     imports: tuple[ImportSettings, ...] = ()
     silver: SilverSettings | None = None
     link: LinkSettings | None = None
-    # An imported table of mentions has no row for a document in which its maker found nothing.
-    lists_mentions_only: bool = False
+    # The store's generation when a table of mentions without text was last imported, or 0 if none was.
+    mentions_only_as_of: int = 0
     # Imported ids came with confidences, so they cannot be told from those that linking gave.
     has_own_concept_confidences: bool = False
     # In format 1, a mention's further ids were candidates, and not other concepts that it denotes as well.

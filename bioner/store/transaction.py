@@ -177,7 +177,7 @@ def transaction(
             with suppress(OSError):  # the first failure is the one to report
                 summary.write("interrupted" if isinstance(error, KeyboardInterrupt) else "failed", error)
             raise
-        summary.write("done")
+        summary.write_finished()
 
 
 def _with_receipt(staging: Staging, task: Callable[[T], Outcome], work: tuple[str, T]) -> Outcome:

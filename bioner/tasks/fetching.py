@@ -11,13 +11,15 @@ from bioner.engine.in_process import engine_for
 from bioner.engine.interface import Engine, Shared, shard_groups
 from bioner.scoring.annotation import Annotation, ComparedDocument
 from bioner.store.annotation_files import AnnotationFile, Coverage, Stretches
+from bioner.store.keys import BUCKETS
 from bioner.store.shards import TEXT_COLUMNS, Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tables import annotations_table, documents_of, mentions_by_document, rows_among
 
 # Picks some of a shard's ids, from a table of `doc_id` and `bucket`.
 _Choice = Callable[[Shard, pa.Table], Collection[str]]
-_BUCKETS = 1 << 16
+# Reads the files of some sets, by annotator.
+SetReader = Callable[[Shard], Mapping[str, AnnotationFile]]
 
 
 def annotations_in(files: Mapping[str, AnnotationFile], doc_ids: Sequence[str]) -> Iterator[dict[str, Annotation]]:
@@ -52,13 +54,17 @@ def compared_documents(documents: pa.Table, files: Mapping[str, AnnotationFile])
     return map(ComparedDocument, documents_of(documents), annotations_in(files, documents["doc_id"].to_pylist()))
 
 
+def sets_named(names: Sequence[str]) -> SetReader:
+    return partial(Shard.read_sets, annotators=names)
+
+
 def fetch(
-    engine: Engine, store: Snapshot, names: Sequence[str], doc_ids: Collection[str]
+    engine: Engine, store: Snapshot, read_sets: SetReader, doc_ids: Collection[str]
 ) -> dict[str, ComparedDocument]:
     """These documents, brought to the driver. Only the shards that have one of them are opened."""
     shards = store.shards()
     engine = engine_for(engine, sum(shard.size for shard in shards))
-    return _collect(engine, shards, names, partial(_listed, engine.share(pa.array(doc_ids, pa.string()))))
+    return _collect(engine, shards, read_sets, partial(_listed, engine.share(pa.array(doc_ids, pa.string()))))
 
 
 def sample(engine: Engine, store: Snapshot, names: Sequence[str], size: int) -> dict[str, ComparedDocument]:
@@ -68,26 +74,26 @@ def sample(engine: Engine, store: Snapshot, names: Sequence[str], size: int) -> 
     # All but the largest set of a shard, which is the most that can be shared.
     shared = sum(min(sum(counts) - max(counts), max(counts)) for counts in covered)
     engine = engine_for(engine, sum(shard.size for shard in shards))
-    return _collect(engine, shards, names, partial(_shared_sample, names, size / max(shared, 1)))
+    return _collect(engine, shards, sets_named(names), partial(_shared_sample, names, size / max(shared, 1)))
 
 
 def sampled_ids(ids: pa.Table, share: float) -> list[str]:
     """Chosen by id, so that the sample does not depend on how the store was built."""
-    return ids.filter(pc.less(ids["bucket"], share * _BUCKETS))["doc_id"].to_pylist()
+    return ids.filter(pc.less(ids["bucket"], share * BUCKETS))["doc_id"].to_pylist()
 
 
 def _collect(
-    engine: Engine, shards: Sequence[Shard], names: Sequence[str], choose: _Choice
+    engine: Engine, shards: Sequence[Shard], read_sets: SetReader, choose: _Choice
 ) -> dict[str, ComparedDocument]:
-    found = engine.map("fetching", partial(_select, names, choose), shard_groups(engine, shards))
+    found = engine.map("fetching", partial(_select, read_sets, choose), shard_groups(engine, shards))
     return dict(sorted((entry.document.doc_id, entry) for entries in found for entry in entries))
 
 
-def _select(names: Sequence[str], choose: _Choice, shards: Sequence[Shard]) -> list[ComparedDocument]:
+def _select(read_sets: SetReader, choose: _Choice, shards: Sequence[Shard]) -> list[ComparedDocument]:
     found: list[ComparedDocument] = []
     for shard in shards:
         if doc_ids := choose(shard, shard.read_ids(["doc_id", "bucket"])):
-            found += compared_documents(rows_among(shard.read_documents(TEXT_COLUMNS), doc_ids), shard.read_sets(names))
+            found += compared_documents(rows_among(shard.read_documents(TEXT_COLUMNS), doc_ids), read_sets(shard))
     return found
 
 

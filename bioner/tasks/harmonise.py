@@ -80,7 +80,7 @@ def learn_statistics(change: Transaction, name: str, gold: "Gold | None") -> Non
     store, engine, silver = change.store, change.engine, change.manifest.sets[name].silver
     assert silver
     harmoniser, scores = Harmoniser(silver.method, silver.votes, silver.boundary_votes), {}
-    if gold and not (with_gold := fetching.fetch(engine, store, silver.sources, gold.doc_ids)):
+    if gold and not (with_gold := fetching.fetch(engine, store, fetching.sets_named(silver.sources), gold.doc_ids)):
         raise BionerError(f"{gold.name}: none of its documents is in the store; ingest them, or leave out --gold")
     if silver.method in ("cos98", "auto"):
         harmoniser = replace(harmoniser, frequencies=corpus_frequencies(engine, store))

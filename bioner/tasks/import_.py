@@ -109,8 +109,12 @@ def import_annotations(
     )
     change.take(outcomes)
     counts += total_counts(outcomes)
-    if anew and not counts["documents"]:
-        raise BionerError(f"{command.files[0]}: none of its documents is in the store, so the set {name} is as it was")
+    # With files that failed, the run goes on so that the quarantine names them. A repair may ask for no document.
+    if not (counts["documents"] or failures) and only_shards is None:
+        raise BionerError(
+            f"{command.files[0]}: none of its documents is in the store ({counts['not_in_store']:,} read), so nothing "
+            "was imported; ingest them first, or check that their ids are the store's"
+        )
 
     written = {layout.name_of(file.path) for outcome in outcomes for file in outcome.files}
     if anew:
@@ -141,7 +145,7 @@ def _remember(change: Transaction, name: str, command: ImportSettings, counts: C
     change.manifest.sets[name] = msgspec.structs.replace(
         old,
         imports=(*(earlier for earlier in old.imports if earlier != command), command),
-        lists_mentions_only=old.lists_mentions_only or bool(counts["without_text"]),
+        mentions_only_as_of=change.manifest.generation if counts["without_text"] else old.mentions_only_as_of,
         has_own_concept_confidences=old.has_own_concept_confidences or bool(counts["with_concept_confidence"]),
     )
 

@@ -78,7 +78,7 @@ class ImportReader:
                     continue
                 if not isinstance(record, AnnotatedDocument):
                     raise BadInput(NO_ANNOTATIONS)
-                content.counts["with_text" if record.has_text else "without_text"] += 1
+                content.counts["without_text"] += not record.has_text
                 if record.mentions or record.unread_ids:
                     record.mentions = relabelled(record.mentions, self.labels)
                     content.counts.update(f"type/{mention.entity_type}" for mention in record.mentions)

@@ -44,7 +44,7 @@ class RunStatus:
     command: str
     started: str
     seconds: float
-    # "done", "failed", "interrupted", or "unfinished" for a run that is under way or was killed.
+    # "done", "incomplete", "failed", "interrupted", or "unfinished" for a run that is under way or was killed.
     outcome: str
     error: str | None
 
@@ -73,10 +73,10 @@ def store_status(store: Snapshot, finished: bool = True) -> Status:
     files = store.files_in(layout.QUARANTINE)
     failed_files, examples = _quarantine_examples(store, files) if finished else (0, [])
     summaries = recent_summaries(store.folder, _RUNS_SEARCHED)
-    done = [summary for summary in summaries if summary["outcome"] == "done"]
+    published = [summary for summary in summaries if summary["outcome"] in ("done", "incomplete")]
 
     def last(step: str) -> dict[str, Any] | None:
-        return next((run[step] | {"started": run.get("started")} for run in done if run.get(step)), None)
+        return next((run[step] | {"started": run.get("started")} for run in published if run.get(step)), None)
 
     return Status(
         finished=finished,

@@ -192,3 +192,24 @@ def test_confidence_filters(do, tmp_path, option, value, kept):
     do("import", file, "--annotator", "own")
     do("export", "--annotator", "own", "--format", "jsonl", "--out", tmp_path / "out", option, value)
     assert exported(tmp_path / "out") == [("a", kept)]
+
+
+def test_a_summary_says_done_only_if_the_exit_status_is_0(do, store, tmp_path):
+    def ending(*arguments, status):
+        do(*arguments, status=status)
+        return last_summary(store)["outcome"], last_summary(store).get("error", "")
+
+    elsewhere = save(tmp_path / "elsewhere.pubtator", pubtator(99, "Fever.", "", ("Fever", "Disease")))
+    outcome, error = ending("import", elsewhere, "--annotator", "theirs", status=1)
+    assert (outcome, "none of its documents is in the store (1 read)" in error) == ("failed", True)
+
+    broken, unread = save(tmp_path / "broken.xml", "<html/>"), ("incomplete", "1 file could not be read")
+    assert ending("import", tmp_path / "theirs.txt", broken, "--annotator", "theirs", status=1) == unread
+    assert ending("import", broken, "--annotator", "theirs", status=1) == unread
+    assert ending("ingest", tmp_path / "mirror", broken, status=1) == unread
+    assert ending("run", tmp_path / "mirror", broken, "--annotator", "dictionary", status=1) == unread
+    assert f"(run): {'; '.join(unread)}" in do("status").out
+
+    next(store.glob("changes/*.parquet")).unlink()
+    assert ending("verify", "--repair", status=1) == ("incomplete", "1 file could not be repaired")
+    assert ending("verify", "--repair", "--allow-removals", status=0) == ("done", "")

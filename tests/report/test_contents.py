@@ -61,13 +61,17 @@ def test_the_same_rows_give_the_same_bytes(store, tmp_path, monkeypatch):
 
     from_one_shard = contents(store, 1, 1000)
     monkeypatch.setattr("bioner.spark.engine.SparkEngine", Backwards)
+    monkeypatch.setattr("bioner.report.counting._MENTIONS_A_BUCKET", 100)
     sharded = Store(tmp_path / "sharded")
     assert contents(sharded, -1, 2) == from_one_shard
     assert (store.status().shards, sharded.status().shards, from_one_shard.count("<picture>")) == (1, 30, 2)
 
 
-def test_the_counts_are_those_of_a_query(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("bioner.spark.engine.SparkEngine", Backwards)
+@pytest.mark.parametrize("engine", [Backwards, InProcess])
+def test_the_counts_are_those_of_a_query(store, tmp_path, monkeypatch, engine):
+    monkeypatch.setattr("bioner.spark.engine.SparkEngine", engine)
+    monkeypatch.setattr("bioner.report.counting._MENTIONS_A_BUCKET", 100)
+    monkeypatch.setattr("bioner.report.counting._MOST_ROWS_HELD", 100)
     build(store, tmp_path, 1, 3)
     genes = page_of(store, tmp_path, annotator="ours").get_element_by_id("set-1-1")
 

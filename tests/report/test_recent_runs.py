@@ -71,7 +71,7 @@ def test_failed_files_come_first_and_by_name(store, night, tmp_path):
     assert [name.text for name in failed.iter("strong")] == names[:20]
     assert "25 files could not be read. These are the first 20" in words(failed)
     last = page.find_class("run")[0]
-    assert words(last.find("summary/strong")) == "! done, but 25 files failed"
+    assert words(last.find("summary/strong")) == "! incomplete: 25 files could not be read"
     assert [words(item).split()[0] for item in last[1]] == [*names[:5], "and"]
     assert "In quarantine: 1 record that" in words(page.get_element_by_id("quarantine"))
 
@@ -81,7 +81,7 @@ def test_an_import_counts_all_of_its_failed_files(store, night, tmp_path):
     for number in range(25):
         save(tmp_path / f"gold/{number}.xml", "<html/>")
     store.import_(tmp_path / "gold", "gold")
-    assert runs_of(page_of(store, tmp_path))[0][1] == "! done, but 25 files failed"
+    assert runs_of(page_of(store, tmp_path))[0][1] == "! incomplete: 25 files could not be read"
 
 
 def test_a_set_that_is_behind_is_named(store, night, tmp_path):

@@ -14,6 +14,7 @@ from bioner.formats.lexicons import publishers
 from bioner.formats.lexicons.cells import Row
 from bioner.formats.lexicons.concept import Concept
 from bioner.formats.lexicons.tables import read_table, read_text_table
+from bioner.formats.wording import counted
 from bioner.io.archives import is_workbook
 from bioner.io.streams import HEAD_BYTES, Meter, decompressed, guarded, text_lines
 
@@ -90,8 +91,8 @@ def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
 
 
 def lexicon_note(path: Path, names: int, concepts: int) -> str:
-    of_concepts = f"of {concepts:,} concept{'s' * (concepts != 1)}" if concepts else "without ids"
-    return f"{path}: {names:,} name{'s' * (names != 1)} {of_concepts}"
+    of_concepts = f"of {counted(concepts, 'concept')}" if concepts else "without ids"
+    return f"{path}: {counted(names, 'name')} {of_concepts}"
 
 
 def _concepts_in(stream: io.BufferedReader, entity_type: str) -> Iterator[Concept]:
