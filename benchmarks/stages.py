@@ -21,7 +21,7 @@ from bioner.text.tokens import tokenise
 STAGES = [
     ("Tokens and sentences", chunks, "tokenise"),
     ("Tokens and sentences", chunks, "sentence_bounds"),
-    ("Finding token types", neural, "type_keys"),
+    ("Finding token types", neural, "find_types"),
     ("Looking types up, and encoding new ones", TypeCache, "rows"),
     ("Word BiLSTM, hidden layer and CRF", neural.NeuralAnnotator, "_tag_batch"),
     ("Document-level rules", neural, "apply_rules"),

@@ -8,6 +8,7 @@ import numpy as np
 from bioner.annotators.repeats import Repeats, first_of_each, places_among
 from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
+from bioner.text.hash_index import distinct_hashes
 
 # A name is spread through its document if the model is this sure of it once,
 SURE = 0.9
@@ -48,22 +49,23 @@ def spread_names(spans: Spans, repeats: Repeats, entity_types: Sequence[str]) ->
 
 def _spread(spans: Spans, repeats: Repeats) -> Spans | None:
     """The mentions to add. Each has the mean confidence of its name's mentions and one untagged place."""
-    keys = repeats.keys(spans.first, spans.last)
-    sure = (spans.confidence >= SURE).nonzero()[0]
+    hashes = repeats.hashes(spans.first, spans.last)
     # The surest mention of each name says which type it has.
-    sure = sure[(-spans.confidence[sure]).argsort(kind="stable")]
-    surest = np.sort(sure[first_of_each(keys[sure])])
-    first, last, found = repeats.find(spans.first[surest], spans.last[surest], outside=spans)
-    if not len(found):
+    names, examples = distinct_hashes(hashes)
+    bar = np.full(len(examples), SURE, spans.confidence.dtype)
+    np.fmax.at(bar, names, spans.confidence)
+    surest = (spans.confidence == bar[names]).nonzero()[0]
+    surest = surest[first_of_each(hashes[surest])]
+    first, last, name = repeats.find(spans.first[surest], spans.last[surest], outside=spans)
+    if not len(name):
         return None
-    models, names = spans.select(surest), keys[surest]
-    name, tagged_name = places_among(found, names), places_among(keys, names)
 
+    models, tagged_name = spans.select(surest), places_among(hashes, hashes[surest])
     tagged = (tagged_name >= 0).nonzero()[0]
     tagged_name = tagged_name[tagged]
     votes = spans.confidence[tagged] * (spans.kind[tagged] == models.kind[tagged_name])
-    total, count = (np.bincount(tagged_name, weights, len(names)) for weights in (votes, None))
-    support = total / (count + np.bincount(name, minlength=len(names)))
+    total, count = (np.bincount(tagged_name, weights, len(surest)) for weights in (votes, None))
+    support = total / (count + np.bincount(name, minlength=len(surest)))
     confidence = (total / (count + 1)).astype(np.float32)
     added = models.select(name)._replace(first=first, last=last, confidence=confidence[name])
     added = added.select(support[name] >= SUPPORT_TO_SPREAD)

@@ -16,9 +16,9 @@ class TagDecoder:
 
     def spans(self, scores: np.ndarray, sentence_bounds: np.ndarray) -> Spans:
         """`scores` is [tokens, heads, tags]."""
-        windows, found = windows_of(sentence_bounds), []
+        windows, tokens, found = windows_of(sentence_bounds), np.arange(len(scores)), []
         for batch in map(windows.select, batches_by_length(windows.lengths, most_tokens=16_384, most_windows=1024)):
-            emissions = np.pad(scores[batch.token_grid()], [(0, 1), (0, 0), (0, 0), (0, 0)]).transpose(0, 2, 3, 1)
+            emissions = np.pad(scores[batch.grid(tokens)], [(0, 1), (0, 0), (0, 0), (0, 0)]).transpose(0, 2, 3, 1)
             places, confidence = self._crf(torch.from_numpy(emissions.copy()), torch.from_numpy(batch.lengths))
             found.append(Spans.in_cores(batch, places.numpy(), confidence.numpy()))
         return Spans.joined(found).without_overlaps()

@@ -8,7 +8,9 @@ import numpy as np
 
 from bioner.model.token_types import TokenType, token_types
 from bioner.model.vocabulary import UNKNOWN, Vocabulary
+from bioner.text.characters import character_table
 from bioner.text.spelling import plain_spelling
+from bioner.text.string_index import Strings
 from bioner.text.tokens import Tokens
 
 _SHAPES = str.maketrans(
@@ -29,7 +31,8 @@ def feature_columns(
 ) -> Iterator[FeatureColumn]:
     """`clusters` [1 + words, clusterings] goes with the vocabulary."""
     type_ids, types = token_types(tokens)
-    rows = vocabulary.rows("".join(f"{plain_spelling(word)}\n" for word, *_ in types)).tolist()
+    words = Strings.of([plain_spelling(word) for word, *_ in types])
+    rows = vocabulary.rows(words, character_table(words.codes)).tolist()
     described = [_describe(token_type, row, clusters) for token_type, row in zip(types, rows, strict=True)]
     yield FeatureColumn([[*wide, *near, *own] for wide, near, own in described], type_ids)
 

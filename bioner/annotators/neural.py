@@ -16,7 +16,7 @@ from bioner.model.neural_model import NeuralModel
 from bioner.model.runner import Runner, is_out_of_memory
 from bioner.model.scripting import running_as_written, script
 from bioner.model.settings import heads_for
-from bioner.model.token_types import type_keys
+from bioner.model.token_types import TokenTypes, find_types
 from bioner.model.transfers import Transfers
 from bioner.model.type_cache import TypeCache
 from bioner.model.vocabulary import Vocabulary
@@ -82,40 +82,48 @@ class NeuralAnnotator(TokenAnnotator):
 
     def find(self, tokens: Tokens, sentence_bounds: np.ndarray) -> Spans:
         with running_as_written():
-            found = list(self._tag(*type_keys(tokens), windows_of(sentence_bounds)))
+            spans = Spans.joined(list(self._tag(*find_types(tokens), windows_of(sentence_bounds))))
+        # The rules run faster on spans in the order of the text, and this sort is quicker than their stable ones.
+        spans = spans.select(spans.first.argsort())
         # Two windows of one long sentence may disagree where they meet.
-        spans = Spans.joined(found).without_overlaps()
-        return apply_rules(self._rules, spans, tokens, sentence_bounds, self.entity_types)
+        return apply_rules(self._rules, spans.without_overlaps(), tokens, sentence_bounds, self.entity_types)
 
-    def _tag(self, type_ids: np.ndarray, keys: np.ndarray, windows: Windows) -> Iterator[Spans]:
-        needed = np.arange(len(keys))
-        if len(keys) > self._cache.capacity:
-            needed = np.flatnonzero(np.bincount(type_ids[windows.starts[0] : windows.starts[-1] + windows.lengths[-1]]))
-        if len(needed) > self._cache.capacity:
-            middle = len(windows.starts) // 2
-            yield from self._tag(type_ids, keys, windows.select(slice(middle)))
-            yield from self._tag(type_ids, keys, windows.select(slice(middle, None)))
+    def _tag(self, type_ids: np.ndarray, types: TokenTypes, windows: Windows) -> Iterator[Spans]:
+        """In as many parts as it takes for each part's types to fit the cache."""
+        if len(types.hashes) <= self._cache.capacity:
+            yield self._tag_windows(self._cache.rows(types)[type_ids], windows)
             return
-        rows = np.zeros(len(keys), np.int64)
-        rows[needed] = self._cache.rows(keys[needed])
-        batches = [
-            windows.select(batch)
-            for batch in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows)
-        ]
-        token_rows, upload = rows[type_ids], self._transfers.upload
+        needed = np.flatnonzero(np.bincount(type_ids[windows.starts[0] : windows.starts[-1] + windows.lengths[-1]]))
+        if len(needed) <= self._cache.capacity:
+            rows = np.zeros(len(types.hashes), np.int64)
+            rows[needed] = self._cache.rows(types.select(needed))
+            yield self._tag_windows(rows[type_ids], windows)
+            return
+        middle = len(windows.starts) // 2
+        yield from self._tag(type_ids, types, windows.select(slice(middle)))
+        yield from self._tag(type_ids, types, windows.select(slice(middle, None)))
+
+    def _tag_windows(self, token_rows: np.ndarray, windows: Windows) -> Spans:
+        """`token_rows` [tokens] are rows of the cache's tables."""
         # All inputs are on their way before the first batch runs, and no result is read before the last has.
-        inputs = [(batch, upload(token_rows[batch.token_grid()]), upload(batch.lengths)) for batch in batches]
+        inputs, upload = [], self._transfers.upload
+        for members in batches_by_length(windows.lengths, self._budget.batch_tokens, self._budget.batch_windows):
+            batch = windows.select(members)
+            inputs.append((members, upload(batch.grid(token_rows)), upload(batch.lengths)))
         results = [result for batch in inputs for result in self._tag_batch(*batch)]
         self._transfers.finish_downloads()
-        yield from (Spans.in_cores(batch, places.numpy(), chances.numpy()) for batch, (places, chances) in results)
+        places = np.concatenate([places.numpy() for _, (places, _) in results])
+        places[:, 0] = np.concatenate([members[places.numpy()[:, 0]] for members, (places, _) in results])
+        return Spans.in_cores(windows, places, np.concatenate([chances.numpy() for _, (_, chances) in results]))
 
-    def _tag_batch(self, windows: Windows, ids: Tensor, lengths: Tensor) -> list[tuple[Windows, list[Tensor]]]:
+    def _tag_batch(self, members: np.ndarray, ids: Tensor, lengths: Tensor) -> list[tuple[np.ndarray, list[Tensor]]]:
+        """The CRF's output, with the windows that it is of. There are several if the device ran out of memory."""
         try:
             found = self._sentences(self._cache.gates, self._cache.shortcuts, ids, lengths)
-            return [(windows, self._transfers.start_download(found))]
+            return [(members, self._transfers.start_download(found))]
         except RuntimeError as error:
-            if len(lengths) == 1 or not is_out_of_memory(error):
+            if len(members) == 1 or not is_out_of_memory(error):
                 raise
         # Outside the handler, so that the failed attempt's tensors are already freed.
-        halves = (slice(len(lengths) // 2), slice(len(lengths) // 2, None))
-        return [result for at in halves for result in self._tag_batch(windows.select(at), ids[:, at], lengths[at])]
+        halves = (slice(len(members) // 2), slice(len(members) // 2, None))
+        return [result for at in halves for result in self._tag_batch(members[at], ids[:, at], lengths[at])]

@@ -11,16 +11,11 @@ from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
 from bioner.text.abbreviations import definitions_in
 from bioner.text.citations import find_citations
-from bioner.text.figure_labels import LABEL_INITIALS, is_figure_label
+from bioner.text.figure_labels import are_figure_labels
 from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
 SUPPORT_WITHOUT_LONG_FORM = 0.8
-
-_DIGIT, _INITIAL, _THREE = 1, 2, np.arange(3)[:, None]
-_LABEL_SIGNS = np.array(
-    [_DIGIT * sign.isdigit() + _INITIAL * (sign in LABEL_INITIALS) for sign in map(chr, range(128))]
-)
 
 
 def apply_rules(
@@ -53,19 +48,12 @@ def apply_rules(
 
 def outside_figure_labels(spans: Spans, tokens: Tokens) -> Spans:
     """In "Figure S2" there is no cell line, and in "Table S1A" no variant."""
-    starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
-    # Few mentions open as a label does, with a digit, or with one of its letters and a digit soon after.
-    opening = _LABEL_SIGNS.take(tokens.codes[np.minimum(starts + _THREE, ends - 1)], mode="clip")
-    may_be = (opening[0] == _DIGIT) | ((opening[0] == _INITIAL) & ((opening[1] == _DIGIT) | (opening[2] == _DIGIT)))
-    kept = np.ones(len(starts), bool)
-    for index in may_be.nonzero()[0].tolist():
-        kept[index] = not is_figure_label(tokens.text, int(starts[index]), int(ends[index]))
-    return spans.select(kept)
+    return spans.select(~are_figure_labels(tokens, tokens.starts[spans.first], tokens.ends[spans.last]))
 
 
 def outside_citations(spans: Spans, tokens: Tokens) -> Spans:
     """In "Pain et al." and "www.mouse.org" there is no disease and no species."""
-    citations = sorted(find_citations(tokens.text))
+    citations = sorted(find_citations(tokens))
     if not citations:
         return spans
     starts, ends = np.array([(-1, -1), *citations]).T
@@ -93,12 +81,11 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: boo
         return spans.without_overlaps()
     short_first, long_first = tokens.ends.searchsorted(definitions.T[1::2], "right")
     short_last, long_last = tokens.starts.searchsorted(definitions.T[2::2]) - 1
-    short_keys = repeats.keys(short_first, short_last)
+    short_hashes = repeats.hashes(short_first, short_last)
     # Where a document defines a short form twice, the first definition holds.
-    defined = first_of_each(short_keys)
-    short_keys, long_first, long_last = short_keys[defined], long_first[defined], long_last[defined]
-    first, last, keys = repeats.find(short_first[defined], short_last[defined])
-    short_form_there = places_among(keys, short_keys)
+    defined = first_of_each(short_hashes)
+    short_hashes, long_first, long_last = short_hashes[defined], long_first[defined], long_last[defined]
+    first, last, short_form_there = repeats.find(short_first[defined], short_last[defined])
 
     definition, long_form = matching_pairs(long_last, spans.last)
     # A mention that is only the long form's last word, as "acid" in "total bile acid (TBA)", says little of it.
@@ -107,7 +94,7 @@ def abbreviations(spans: Spans, tokens: Tokens, repeats: Repeats, exclusive: boo
     place, source = matching_pairs(short_form_there, definition)
     added = spans.select(long_form[source])._replace(first=first[place], last=last[place])
 
-    short_form = places_among(repeats.keys(spans.first, spans.last), short_keys)
+    short_form = places_among(repeats.hashes(spans.first, spans.last), short_hashes)
     tagged = (short_form >= 0).nonzero()[0]
     short_form = short_form[tagged]
     occurrences = np.bincount(short_form_there, minlength=len(defined))

@@ -55,10 +55,13 @@ class Spans(NamedTuple):
         return reach
 
     def without_overlaps(self) -> "Spans":
-        """Of spans of one type that overlap, keep the one that starts first, or else the longer."""
-        order = np.lexsort((-self.last, self.first, self.kind))
-        columns = (np.ascontiguousarray(column, np.int64) for column in (self.first, self.last, self.kind))
-        return self.select(order[: drop_overlaps(order, *columns)])
+        """Of spans of one type that overlap, keep the one that starts first, or else the longer. Sorted by start."""
+        if len(self.first) < 2:
+            return self
+        first, last, kind = (np.ascontiguousarray(column, np.int64) for column in (self.first, self.last, self.kind))
+        # One key sorts many times faster than two, above all where the spans are nearly in order.
+        order = (first * (last.max() + 1) - last).argsort(kind="stable")
+        return self.select(order[: drop_overlaps(order, first, last, kind, np.zeros(kind.max() + 1, np.int64))])
 
     def to_table(
         self,
@@ -69,7 +72,9 @@ class Spans(NamedTuple):
         first_text: int,
     ) -> pa.Table:
         """As `schema.MENTIONS`. Each mention is sliced from its text, never rebuilt from tokens."""
-        spans = self.select(np.lexsort((self.kind, self.first * (len(tokens) + 1) + self.last)))
+        spans = self.select(
+            ((self.first * len(tokens) + self.last) * len(entity_types) + self.kind).argsort(kind="stable")
+        )
         starts, ends = tokens.starts[spans.first], tokens.ends[spans.last]
         text_index = tokens.text_of(starts)
         sentence = sentence_bounds.searchsorted(spans.first, "right")

@@ -8,10 +8,9 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, FloatRows, Floats, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Array, FloatRows, Floats, Int32Rows, IntRows, Ints, compiled, subroutine
 
-Int32Rows = Annotated[np.ndarray, Array("int32", 2)]
-Bytes = Annotated[np.ndarray, Array("uint8", 2)]
+ByteRows = Annotated[np.ndarray, Array("uint8", 2)]
 DoubleRows = Annotated[np.ndarray, Array("float64", 2)]
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
@@ -28,7 +27,7 @@ def viterbi(
     biases: Floats,  # [4]
     moves: FloatRows,  # [from, to]
     best: FloatRows,  # [tags, batch] room to work in
-    choices: Bytes,  # [time + 1, batch]
+    choices: ByteRows,  # [time + 1, batch]
 ) -> None:
     """The way forward, with the batch innermost. A byte says how each tag is best reached: see `_before`.
 
@@ -70,7 +69,7 @@ def mentions(
     tag_steps: Floats,
     biases: Floats,
     moves: DoubleRows,  # [from, to] the exponentials of the transitions' scores
-    choices: Bytes,
+    choices: ByteRows,
     lengths: Ints,  # [batch]
     head: int,
     path: Ints,  # [time] room to work in, as are the next two

@@ -7,11 +7,10 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, FloatRows, Floats, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Array, FloatRows, Floats, Int32Rows, IntRows, Ints, compiled, subroutine
 
 Int8Rows = Annotated[np.ndarray, Array("int8", 2)]
 Int16Rows = Annotated[np.ndarray, Array("int16", 2)]
-Int32Rows = Annotated[np.ndarray, Array("int32", 2)]
 
 LEVELS = np.float32(127)
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from bioner.model.crf import CRF, TAGS
 from bioner.model.lstm import LSTMS, BiLSTM, mirrored
 from bioner.model.settings import NetworkSettings
-from bioner.model.token_types import CHARACTERS, FLAGS
+from bioner.model.type_loops import CHARACTERS, FLAGS
 
 # Word vectors are stored as int8, in units of this size. Their components have a spread of 1.
 VECTOR_STEP = 1 / 32

@@ -5,23 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bioner.model.type_loops import END, KEY_WIDTH, LENGTH, SPACED, START, write_keys
+from bioner.model import type_loops
+from bioner.model.type_loops import END, FLAGS, IS_UNKNOWN, KEY_WIDTH, LENGTH, SPACED, START
 from bioner.model.vocabulary import UNKNOWN, Vocabulary
-from bioner.text.characters import code_points
+from bioner.text.characters import character_table, code_points, string_of
+from bioner.text.hash_index import distinct_hashes
 from bioner.text.spelling import plain_spelling
-from bioner.text.string_index import StringIndex, Strings, distinct
+from bioner.text.string_index import Strings
 from bioner.text.tokens import LONGEST_WORD, Tokens
 
 # The word, the token's start and end within it, and whether white space follows the token.
 TokenType = tuple[str, int, int, bool]
 
-# Latin letters have an id each; all other characters share the rest. Id 0 is padding.
-OWN_CHARACTERS = 256
-CHARACTERS = 512
-FLAGS = 4
 # The character LSTM runs over words padded to the next of these widths.
 WIDTHS = (2, 4, 7, 10, 14, LONGEST_WORD)
-_END_TO_LAST = np.array([0, 0, 1])
 
 
 class TypeFeatures(NamedTuple):
@@ -31,7 +28,7 @@ class TypeFeatures(NamedTuple):
     flags: np.ndarray  # [types, FLAGS]
 
     def select(self, index: np.ndarray) -> "TypeFeatures":
-        return TypeFeatures(*(column[index] for column in self))
+        return TypeFeatures(*[column.take(index, axis=0) for column in self])
 
     def by_width(self) -> list[tuple[int, np.ndarray]]:
         """Each width in use, with the types that are padded to it."""
@@ -39,52 +36,65 @@ class TypeFeatures(NamedTuple):
         return [(WIDTHS[index], np.flatnonzero(classes == index)) for index in np.unique(classes)]
 
 
-def type_keys(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-    """For each token [tokens] its place among the distinct types, and those as keys [types, KEY_WIDTH].
+class TokenTypes(NamedTuple):
+    """Some distinct types of a batch's tokens."""
 
-    A key is a `TokenType` in numbers: the word's characters, padded with 0, then LENGTH, START, END and SPACED.
-    """
-    keys, places = np.empty((len(tokens), KEY_WIDTH), np.uint32), np.empty(len(tokens), np.int64)
-    written = np.zeros((len(tokens.word_starts), 2), np.int32)
-    columns = tokens.starts, tokens.ends, tokens.word_index, tokens.word_starts, tokens.word_ends
-    count = write_keys(tokens.codes, *columns, tokens.first_occurrences, written, keys, places)
-    types, examples = distinct(StringIndex(Strings.of_rows(keys[:count])).add())
-    return types[places], keys[examples]
+    tokens: Tokens
+    hashes: np.ndarray  # [types]
+    examples: np.ndarray  # [types] a token of each
+
+    def select(self, index: np.ndarray) -> "TokenTypes":
+        return TokenTypes(self.tokens, self.hashes[index], self.examples[index])
+
+    def keys(self) -> np.ndarray:
+        """[types, KEY_WIDTH] each `TokenType` in numbers: the word padded with 0, LENGTH, START, END and SPACED."""
+        tokens, keys = self.tokens, np.zeros((len(self.examples), KEY_WIDTH), np.uint32)
+        columns = tokens.starts, tokens.ends, tokens.word_index, tokens.word_starts, tokens.word_ends
+        type_loops.write_keys(tokens.codes, *columns, self.examples, keys)
+        return keys
+
+
+def find_types(tokens: Tokens) -> tuple[np.ndarray, TokenTypes]:
+    """For each token [tokens] its place among the distinct types, and those."""
+    hashes = np.empty(len(tokens), np.uint64)
+    type_loops.hash_types(tokens.starts, tokens.ends, tokens.word_index, tokens.word_starts, tokens.word_hashes, hashes)
+    places, examples = distinct_hashes(hashes)
+    return places, TokenTypes(tokens, hashes[examples], examples)
 
 
 def token_types(tokens: Tokens) -> tuple[np.ndarray, list[TokenType]]:
-    """As `type_keys`, with the types as Python objects."""
-    places, keys = type_keys(tokens)
-    return places, _types_of(keys)
+    """As `find_types`, with the types as Python objects."""
+    places, types = find_types(tokens)
+    # Long words that differ only in the middle, which they lose, are one type here.
+    numbers: dict[TokenType, int] = {}
+    merged = [numbers.setdefault(token_type, len(numbers)) for token_type in _types_of(types.keys())]
+    return np.array(merged, np.int64)[places], list(numbers)
 
 
 def type_features(types: Sequence[TokenType], vocabulary: Vocabulary) -> TypeFeatures:
-    return key_features(_keys_of(types), vocabulary)
+    return key_features(_keys_of(types).copy(), vocabulary)
 
 
 def key_features(keys: np.ndarray, vocabulary: Vocabulary) -> TypeFeatures:
-    flags = np.empty((len(keys), FLAGS), np.float32)
-    opens_word, closes_word = keys[:, START] == 0, keys[:, END] == keys[:, LENGTH]
-    flags[:, 1], flags[:, 2], flags[:, 3] = opens_word, closes_word, keys[:, SPACED]
-    unusual = (np.bitwise_or.reduce(keys, axis=1) >= 128).nonzero()[0]
+    count, plain_keys, unusual = len(keys), keys, np.empty(len(keys), np.int64)
+    unusual = unusual[: type_loops.find_beyond_ascii(keys, unusual)]
     if len(unusual):
-        keys = keys.copy()
-        keys[unusual] = _keys_of(list(map(_plainly_spelt, _types_of(keys[unusual]))))
+        plain_keys = keys.copy()
+        plain_keys[unusual] = _keys_of(list(map(_plainly_spelt, _types_of(keys[unusual]))))
+    characters, extents = np.empty((count, LONGEST_WORD), np.int64), np.empty((count, 3), np.int64)
+    flags = np.empty((count, FLAGS), np.float32)
+    type_loops.write_features(keys, plain_keys, characters, extents, flags)
 
-    rows = vocabulary.rows(_lines(keys))
-    flags[:, 0] = is_unknown = rows == UNKNOWN
+    table, starts = character_table(plain_keys[unusual].ravel()), np.arange(0, keys.size, KEY_WIDTH)
+    words = Strings(plain_keys.ravel(), starts, starts + plain_keys[:, LENGTH])
+    rows = vocabulary.rows(words, table)
+    flags[:, IS_UNKNOWN] = is_unknown = rows == UNKNOWN
     # An unknown word such as "SLC25A99" borrows the vectors of its tokens.
-    borrowing = (is_unknown & ~(opens_word & closes_word)).nonzero()[0]
+    borrowing = (is_unknown & (keys[:, END] - keys[:, START] < keys[:, LENGTH])).nonzero()[0]
     if len(borrowing):
-        parts, places = keys[borrowing], np.arange(KEY_WIDTH)
-        rows[borrowing] = vocabulary.rows(_lines(parts * ((places >= parts[:, [START]]) & (places < parts[:, [END]]))))
-
-    characters = keys[:, :LONGEST_WORD].astype(np.int64)
-    if len(unusual):
-        codes = characters[unusual]
-        shared = OWN_CHARACTERS + codes % (CHARACTERS - OWN_CHARACTERS)
-        characters[unusual] = np.where(codes < OWN_CHARACTERS, codes, shared)
-    return TypeFeatures(characters, keys[:, LENGTH:SPACED] - _END_TO_LAST, rows, flags)
+        start, end = (starts[borrowing] + plain_keys[borrowing, column] for column in (START, END))
+        rows[borrowing] = vocabulary.rows(Strings(words.codes, start, end), table)
+    return TypeFeatures(characters, extents, rows, flags)
 
 
 def _plainly_spelt(token_type: TokenType) -> TokenType:
@@ -96,16 +106,11 @@ def _plainly_spelt(token_type: TokenType) -> TokenType:
     return word, min(len(before), len(word) - 1), min(len(before) + len(token), len(word)), spaced
 
 
-def _lines(keys: np.ndarray) -> str:
-    """The words, each followed by a line feed."""
-    codes = keys[:, : LONGEST_WORD + 1].copy()
-    codes[:, -1] = ord("\n")
-    return codes[codes != 0].tobytes().decode("utf-32-le", "surrogatepass")
-
-
 def _types_of(keys: np.ndarray) -> list[TokenType]:
+    lines = keys[:, : LONGEST_WORD + 1].copy()
+    lines[:, -1] = ord("\n")
     columns = keys[:, START].tolist(), keys[:, END].tolist(), keys[:, SPACED].astype(bool).tolist()
-    return list(zip(_lines(keys).split("\n")[:-1], *columns, strict=True))
+    return list(zip(string_of(lines[lines != 0]).split("\n")[:-1], *columns, strict=True))
 
 
 def _keys_of(types: Sequence[TokenType]) -> np.ndarray:

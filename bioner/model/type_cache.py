@@ -6,11 +6,10 @@ import numpy as np
 import torch
 
 from bioner.model.runner import Runner
-from bioner.model.token_types import TypeFeatures, key_features
+from bioner.model.token_types import TokenTypes, TypeFeatures, key_features
 from bioner.model.transfers import Transfers
-from bioner.model.type_loops import KEY_WIDTH
 from bioner.model.vocabulary import Vocabulary
-from bioner.text.string_index import StringIndex, Strings
+from bioner.text.hash_index import HashIndex
 
 _FREE = 0
 
@@ -23,34 +22,35 @@ class TypeCache:
         self._network, self._vocabulary, self._block_size = network, vocabulary, block_size
         self._upload = transfers.upload
         self.gates, self.shortcuts = (_table(capacity, width, network) for width in network.table_widths)
-        self._keys = np.empty((capacity, KEY_WIDTH), np.uint32)
-        self._index = StringIndex(Strings.of_rows(self._keys))
+        self._hashes = np.empty(capacity, np.uint64)
+        self._index = HashIndex(self._hashes, np.arange(0))
         self._free_rows = np.arange(capacity)
         self._last_used = np.full(capacity, _FREE)
         self._clock = _FREE
 
-    def rows(self, keys: np.ndarray) -> np.ndarray:
+    def rows(self, types: TokenTypes) -> np.ndarray:
         """The table row of each of at most `capacity` distinct types, valid until the next call."""
-        rows = self._index.find(Strings.of_rows(keys))
+        rows = self._index.find(types.hashes)
         self._clock += 1
         self._last_used[rows[rows >= 0]] = self._clock
         missing = (rows < 0).nonzero()[0]
         if len(missing):
-            rows[missing] = self._add(keys[missing])
+            rows[missing] = self._add(types.select(missing))
         return rows
 
-    def _add(self, keys: np.ndarray) -> np.ndarray:
-        if len(keys) > len(self._free_rows):
-            self._evict(len(keys))
-        rows = self._free_rows[: len(keys)]
-        features = key_features(keys, self._vocabulary)
+    def _add(self, types: TokenTypes) -> np.ndarray:
+        count = len(types.hashes)
+        if count > len(self._free_rows):
+            self._evict(count)
+        rows = self._free_rows[:count]
+        features = key_features(types.keys(), self._vocabulary)
         for members, block in self._blocks(features):
             targets = self._upload(rows[members])
             encoded = self._network.types(*map(self._upload, block))
             for table, values in zip((self.gates, self.shortcuts), encoded, strict=True):
                 table.index_copy_(0, targets, values[: len(members)])
         # Only now are the rows valid: running out of memory above must not leave them listed.
-        self._free_rows, self._keys[rows], self._last_used[rows] = self._free_rows[len(keys) :], keys, self._clock
+        self._free_rows, self._hashes[rows], self._last_used[rows] = self._free_rows[count:], types.hashes, self._clock
         self._index.add(rows)
         return rows
 
@@ -59,19 +59,20 @@ class TypeCache:
         oldest = self._last_used.argsort(kind="stable")[: max(needed, self.capacity // 4)]
         free_rows = np.sort(oldest[self._last_used[oldest] < self._clock])
         self._last_used[free_rows] = _FREE
-        index = StringIndex(Strings.of_rows(self._keys))
-        index.add((self._last_used != _FREE).nonzero()[0])
-        self._index, self._free_rows = index, free_rows
+        self._index, self._free_rows = HashIndex(self._hashes, (self._last_used != _FREE).nonzero()[0]), free_rows
 
     def _blocks(self, features: TypeFeatures) -> Iterator[tuple[np.ndarray, TypeFeatures]]:
         """Types of similar length. Each gets the same rows to the bit, whatever else was new at the time."""
         size, is_exact = self._block_size, self._network.is_exact
-        for width, members in [(0, features.extents[:, 0].argsort(kind="stable"))] if is_exact else features.by_width():
+        lengths = features.extents[:, 0]
+        for width, members in (
+            [(0, lengths.astype(np.uint8).argsort(kind="stable"))] if is_exact else features.by_width()
+        ):
             for start in range(0, len(members), size):
                 own = members[start : start + size]
                 # Products of floats round differently for different shapes, so their blocks are filled up to one shape.
                 block = features.select(own if is_exact else np.resize(own, size))
-                yield own, block._replace(characters=block.characters[:, : width or block.extents[-1, 0]].copy())
+                yield own, block._replace(characters=block.characters[:, : width or lengths[own[-1]]].copy())
 
 
 def _table(rows: int, width: int, network: Runner) -> torch.Tensor:

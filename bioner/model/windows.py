@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bioner.text.compiling import IntRows, Ints, compiled
+
 LONGEST_WINDOW = 256
 MARGIN = 64
 
@@ -20,18 +22,30 @@ class Windows(NamedTuple):
     def select(self, index: np.ndarray | slice) -> "Windows":
         return Windows(*(column[index] for column in self))
 
-    def token_grid(self) -> np.ndarray:
-        """[time, windows] token numbers. Padding repeats a window's last token."""
-        return self.starts + np.minimum(np.arange(self.lengths.max())[:, None], self.lengths - 1)
+    def grid(self, values: np.ndarray) -> np.ndarray:
+        """[time, windows] from `values` [tokens]. Padding repeats a window's last token."""
+        grid = np.empty((self.lengths.max(), len(self.starts)), np.int64)
+        _fill_grid(self.starts, self.lengths, values, grid)
+        return grid
+
+
+@compiled
+def _fill_grid(starts: Ints, lengths: Ints, values: Ints, grid: IntRows) -> None:
+    for time in range(len(grid)):
+        for window in range(len(starts)):
+            grid[time, window] = values[np.uint64(starts[window] + min(time, lengths[window] - 1))]
 
 
 def windows_of(sentence_bounds: np.ndarray) -> Windows:
     core = LONGEST_WINDOW - 2 * MARGIN
-    lengths = np.diff(sentence_bounds)
+    firsts, ends = sentence_bounds[:-1], sentence_bounds[1:]
+    lengths = ends - firsts
+    if not (lengths > LONGEST_WINDOW).any():
+        return Windows(firsts, lengths, firsts, ends)
     counts = np.where(lengths > LONGEST_WINDOW, -(-lengths // core), 1)
     sentence = np.repeat(np.arange(len(lengths)), counts)
     place = np.arange(len(sentence)) - np.repeat(np.cumsum(counts) - counts, counts)
-    first, end = sentence_bounds[sentence], sentence_bounds[sentence + 1]
+    first, end = firsts[sentence], ends[sentence]
     core_starts = first + place * core
     core_ends = np.where(place == counts[sentence] - 1, end, core_starts + core)
     starts = np.maximum(core_starts - MARGIN, first)

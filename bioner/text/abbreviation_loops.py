@@ -14,9 +14,8 @@ from bioner.text.characters import (
     PLAIN_INITIAL,
     TRAITS,
     CharacterTable,
-    Codes,
 )
-from bioner.text.compiling import IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Codes, IntRows, Ints, compiled, subroutine
 
 _WINDOW, _MOST_IN_BRACKETS, _MOST_IN_INNER_BRACKETS, _LONGEST_SHORT_FORM = 200, 80, 8, 12
 _BLANK, _LINE_FEED, _STOP, _COMMA, _SEMICOLON, _COLON, _QUESTION, _EXCLAMATION = map(ord, " \n.,;:?!")
@@ -44,11 +43,11 @@ _ASCII_KINDS = np.array(
 
 
 @compiled
-def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, found: IntRows) -> int:
+def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, brackets: Ints, found: IntRows) -> int:
     """Fills rows of `found` with the text's index, the short form and the long form. Returns how many."""
     count = text = resume = 0
-    for bracket in range(1, len(codes)):
-        if (codes[bracket] != _OPEN and codes[bracket] != _OPEN_SQUARE) or bracket < resume:
+    for bracket in brackets:
+        if bracket < resume:
             continue
         while text_starts[text + 1] <= bracket:
             text += 1

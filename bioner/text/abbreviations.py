@@ -50,5 +50,6 @@ def defined_forms(texts: Texts) -> DefinedForms:
 
 def definitions_in(texts: JoinedTexts) -> np.ndarray:
     """[definitions, 5] the text's index, then the fields of `Abbreviation` as offsets in the joined text."""
-    found = np.empty((len(texts.codes) // len(" (A)"), 5), np.int64)
-    return found[: find_definitions(texts.codes, texts.table, texts.text_starts, found)].copy()
+    brackets = ((texts.codes == ord("(")) | (texts.codes == ord("["))).nonzero()[0]
+    found = np.empty((len(brackets), 5), np.int64)
+    return found[: find_definitions(texts.codes, texts.table, texts.text_starts, brackets, found)]

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -13,43 +13,65 @@ import regex
 
 from bioner.text.compiling import Array
 from bioner.text.spelling import plain_spelling
+from bioner.text.utf8_loops import decode_texts
 
 Texts: TypeAlias = Sequence[str] | pa.Array | pa.ChunkedArray
-Codes = Annotated[np.ndarray, Array("uint32", is_read_only=True)]
 CharacterTable = Annotated[np.ndarray, Array("int32", 2)]
 
 # The table's columns. PLAIN_INITIAL is how the lower-case character's plain spelling starts: "a" for "α".
-CLASS, TRAITS, LOWER_CASE, PLAIN_INITIAL = range(4)
+CLASS, TRAITS, LOWER_CASE, UPPER_CASE, PLAIN_INITIAL, _COLUMNS = range(6)
 # The tokeniser's classes. Zero-width and control characters count as space.
 SPACE, SYMBOL, MARK, DIGIT, LETTER = range(5)
-_CLASS_PATTERNS = {SPACE: r"[\s\p{Cc}\p{Cf}]", MARK: r"\p{M}", DIGIT: r"\p{N}", LETTER: r"\p{L}", SYMBOL: r"."}
+# A character has the class of the group that matches it: the first group is SPACE, and so on.
+_CLASSES = regex.compile(r"([\s\p{Cc}\p{Cf}])|([^\p{M}\p{N}\p{L}])|(\p{M})|(\p{N})|(\p{L})")
 # The traits are the answers of Python's own methods, one bit each.
 _TRAIT_TESTS = (str.isspace, str.isalnum, str.isalpha, str.isdecimal, str.islower, str.isupper, str.istitle)
 IS_SPACE, IS_ALNUM, IS_ALPHA, IS_DECIMAL, IS_LOWER, IS_UPPER, IS_TITLE = (1 << bit for bit in range(len(_TRAIT_TESTS)))
 
 _ASCII = 128
 # Describing all of Unicode would take seconds, so a row is filled when its character is first met.
-_table = np.zeros((sys.maxunicode + 1, 4), np.int32)
+_table = np.zeros((sys.maxunicode + 1, _COLUMNS), np.int32)
 _is_described = np.zeros(len(_table), bool)
 
 
 @dataclass(frozen=True)
 class JoinedTexts:
-    text: str  # every text, followed by a line feed
-    codes: np.ndarray  # [characters] the code points of `text`
+    codes: np.ndarray  # [characters] the code points of every text, each followed by a line feed
     text_starts: np.ndarray  # [texts + 1]
-    table: np.ndarray  # [code points, 4] filled for every character of `text`
+    table: np.ndarray  # [code points, columns] filled for every one of `codes`
+
+    @cached_property
+    def text(self) -> str:
+        return string_of(self.codes)
+
+    def text_of(self, offsets: np.ndarray) -> np.ndarray:
+        """The index of the text that each offset lies in."""
+        return self.text_starts.searchsorted(offsets, "right") - 1
 
 
 def join_texts(texts: Texts) -> JoinedTexts:
     """A null counts as an empty text."""
-    if isinstance(texts, pa.Array | pa.ChunkedArray):
-        # Python joins and widens whole strings faster than Arrow's own join and a decoding of its bytes do.
-        texts = [own or "" for own in texts.to_pylist()]
-    text = "\n".join([*texts, ""])
-    text_starts = np.array([0, *(len(own) + 1 for own in texts)])
-    codes = code_points(text)
-    return JoinedTexts(text, codes, text_starts.cumsum(), _ascii_table() if text.isascii() else character_table(codes))
+    data, offsets = _utf8_of(texts)
+    size = int(offsets[-1] - offsets[0])
+    codes, rare = np.empty(size + len(texts), np.uint32), np.empty(size // 2, np.uint32)
+    text_starts = np.empty(len(texts) + 1, np.int64)
+    rare_count = decode_texts(np.frombuffer(data, np.uint8), offsets, codes, text_starts, rare)
+    return JoinedTexts(codes[: text_starts[-1]], text_starts, character_table(rare[:rare_count]))
+
+
+def _utf8_of(texts: Texts) -> tuple[bytes | pa.Buffer, np.ndarray]:
+    """The texts' bytes, and [texts + 1] where each starts."""
+    if not len(texts):
+        return b"", np.zeros(1, np.int64)
+    if not isinstance(texts, pa.Array | pa.ChunkedArray):
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        return b"".join(encoded), np.array([0, *map(len, encoded)]).cumsum()
+    column = texts if texts.type == pa.large_string() else texts.cast(pa.large_string())
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    column = column.fill_null("") if column.null_count else column
+    column.validate(full=True)  # the compiled loop would read past the end of malformed UTF-8
+    _, offsets, data = column.buffers()
+    return data or b"", np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)
 
 
 def chunks_of(texts: Texts, characters: int) -> Iterator[slice]:
@@ -72,12 +94,17 @@ def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
+def string_of(codes: np.ndarray) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
 def character_table(codes: np.ndarray) -> np.ndarray:
-    """The table, with the rows of these code points filled."""
-    others = codes[(codes >= _ASCII).nonzero()]
-    for code in set(others[~_is_described[others]].tolist()):
-        _describe(code)
-    return _ascii_table()
+    """The table, with the rows of ASCII and of these code points filled."""
+    table = _ascii_table()
+    if len(codes):
+        for code in set(codes[~_is_described[codes]].tolist()):
+            _describe(code)
+    return table
 
 
 @cache
@@ -91,9 +118,10 @@ def _describe(code: int) -> None:
     character = chr(code)
     lower_case = character.lower()[0]
     _table[code] = (
-        next(kind for kind, pattern in _CLASS_PATTERNS.items() if regex.match(pattern, character)),
+        _CLASSES.match(character).lastindex - 1,
         sum(test(character) << bit for bit, test in enumerate(_TRAIT_TESTS)),
         ord(lower_case),
+        ord(character.upper()[0]),
         ord(plain_spelling(lower_case)[0]),
     )
     _is_described[code] = True

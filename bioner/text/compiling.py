@@ -2,6 +2,7 @@
 
 Numba is imported only then, so importing a module of loops costs nothing. A loop allocates nothing: its caller passes
 room for the results. That keeps compiling short. No index is checked, unless NUMBA_BOUNDSCHECK=1 is set.
+The busiest loops count in `np.uint64`, which spares each read the test for a negative index.
 
 Numba compiles again when the loop's own file changes, and not when a constant or `subroutine` in another file does.
 It cannot infer the types around `:=`.
@@ -37,6 +38,11 @@ IntRows = Annotated[np.ndarray, Array("int64", 2)]
 Bools = Annotated[np.ndarray, Array("bool")]
 Floats = Annotated[np.ndarray, Array("float32")]
 FloatRows = Annotated[np.ndarray, Array("float32", 2)]
+Int32s = Annotated[np.ndarray, Array("int32")]
+Int32Rows = Annotated[np.ndarray, Array("int32", 2)]
+Bytes = Annotated[np.ndarray, Array("uint8")]
+Codes = Annotated[np.ndarray, Array("uint32", is_read_only=True)]  # the code points of a text
+Hashes = Annotated[np.ndarray, Array("uint64")]
 
 # Without `_nrt`, Numba counts no references to arrays, which would cost more than a small subroutine itself.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

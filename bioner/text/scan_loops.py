@@ -1,6 +1,4 @@
-"""The compiled loops over a batch's characters: tokens, words, sentences, a hash table of strings, and UTF-8."""
-
-from typing import Annotated
+"""The compiled loops over a batch's characters: tokens, words, sentences, and a hash table of strings."""
 
 import numpy as np
 
@@ -18,17 +16,14 @@ from bioner.text.characters import (
     SYMBOL,
     TRAITS,
     CharacterTable,
-    Codes,
 )
-from bioner.text.compiling import Array, Bools, Ints, compiled, subroutine
-
-Int32s = Annotated[np.ndarray, Array("int32")]
-Bytes = Annotated[np.ndarray, Array("uint8")]
+from bioner.text.compiling import Bools, Codes, Hashes, Int32s, Ints, compiled, subroutine
+from bioner.text.hash_loops import with_character, with_part
 
 _STOPS, _CLOSERS, _OPENERS = (tuple(map(ord, signs)) for signs in (".?!。", ")]\"'”’", "([\"'“‘"))
-_LINE_FEED, _ALPHA, _OMEGA, _REPLACEMENT = map(ord, "\nαω\ufffd")
+_LINE_FEED, _ALPHA, _OMEGA = map(ord, "\nαω")
 READ_AHEAD = 256
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
 @compiled
@@ -41,37 +36,47 @@ def scan_tokens(
     word_index: Ints,
     word_starts: Ints,
     word_ends: Ints,
+    hashes: Hashes,
 ) -> tuple[int, int]:
-    """Fills the columns of `Tokens`, each with room for a token a character. Returns how many tokens and words."""
-    opened = closed = 0
+    """Fills the columns of `Tokens`. Returns how many tokens and words, or -1 if the columns are too short."""
+    opened = closed = digest = _ZERO
     previous = SPACE
     for at in range(len(codes)):
-        kind = table[codes[at], CLASS]
+        if opened == np.uint64(len(starts)):
+            return -1, -1
+        code = codes[at]
+        kind = table[code, CLASS]
         if kind == MARK:
             # Accents and variation selectors stay with the character before them.
             if previous != SPACE:
+                digest = with_character(digest, code)
                 continue
             kind = LETTER
         # Writing at every character, and counting only at a token's edge, spares the processor a guess for each token.
         is_edge = (kind != previous) | (kind == SYMBOL)
-        starts[opened], ends[closed], word_index[opened] = at, at, (kind >= DIGIT) & (previous >= DIGIT)
-        opened += is_edge & (kind != SPACE)
-        closed += is_edge & (previous != SPACE)
+        starts[opened], word_index[opened] = at, min(kind, previous) >= DIGIT
+        ends[closed], hashes[closed] = at, digest
+        digest = with_character(digest & np.uint64(is_edge) - _ONE, code)  # from 0 again at an edge
+        opened += np.uint64(is_edge & (kind != SPACE))
+        closed += np.uint64(is_edge & (previous != SPACE))
         previous = kind
 
-    # So far `word_index` says whether a token continues a word.
-    words = first = 0
-    for last in range(opened):
-        if last + 1 < opened and word_index[last + 1]:
+    # So far `word_index` says whether a token continues a word, and `hashes` are those of the tokens.
+    tokens, words, first = np.int64(opened), _ZERO, _ZERO
+    for last in range(tokens):
+        if last + 1 < tokens and word_index[last + 1]:
             continue
         is_split = ends[last] - starts[first] > longest_word
-        for token in range(first, last + 1):
+        token = first
+        while token <= np.uint64(last):
             if token == first or is_split:
-                word_starts[words] = starts[token]
-                words += 1
-            word_index[token], word_ends[words - 1] = words - 1, ends[token]
-        first = last + 1
-    return opened, words
+                word_starts[words], digest = starts[token], _ZERO
+                words += _ONE
+            digest = with_part(digest, hashes[token])
+            word_index[token], word_ends[words - _ONE], hashes[words - _ONE] = words - _ONE, ends[token], digest
+            token += _ONE
+        first = token
+    return tokens, np.int64(words)
 
 
 @compiled
@@ -177,7 +182,7 @@ def _read_ahead(
 def _hash(codes: Codes, start: int, length: int) -> np.int64:
     digest = np.uint64(length)
     for at in range(length):
-        digest = (digest ^ np.uint64(codes[np.uint64(start + at)])) * _MULTIPLIER
+        digest = with_character(digest, codes[np.uint64(start + at)])
     return np.int64(digest >> np.uint64(32))
 
 
@@ -187,22 +192,3 @@ def _are_equal(codes: Codes, start: int, other_codes: Codes, other_start: int, l
         if codes[np.uint64(start + at)] != other_codes[np.uint64(other_start + at)]:
             return False
     return True
-
-
-@compiled
-def encode_slices(codes: Codes, starts: Ints, ends: Ints, offsets: Int32s, data: Bytes) -> None:
-    """Arrow's two buffers for these slices. A lone surrogate, which UTF-8 cannot hold, becomes U+FFFD."""
-    size = offsets[0] = 0
-    for index in range(len(starts)):
-        for at in range(starts[index], ends[index]):
-            code = _REPLACEMENT if 0xD800 <= codes[at] < 0xE000 else codes[at]
-            if code < 0x80:
-                data[size] = code
-                size += 1
-                continue
-            further = 1 + (code >= 0x800) + (code >= 0x10000)
-            data[size] = (0xFF80 >> further | code >> 6 * further) & 0xFF
-            for place in range(1, further + 1):
-                data[size + place] = 0x80 | code >> 6 * (further - place) & 0x3F
-            size += further + 1
-        offsets[index + 1] = size

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.text.characters import code_points
-from bioner.text.scan_loops import READ_AHEAD, encode_slices, look_up
+from bioner.text.scan_loops import READ_AHEAD, look_up
+from bioner.text.utf8_loops import encode_slices
 
 # A table of up to so many stays in the processor's cache.
 _FEW_STRINGS = 4096

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.text.characters import JoinedTexts, Texts, join_texts
-from bioner.text.characters import code_points as code_points
+from bioner.text.hash_index import distinct_hashes
 from bioner.text.scan_loops import scan_tokens
-from bioner.text.string_index import StringIndex, Strings, distinct
+from bioner.text.string_index import Strings
 
 # Part of every annotator's fingerprint. Raise it when tokens or sentences change for any text.
 TOKENISER_VERSION = 1
@@ -24,13 +24,14 @@ LONGEST_WORD = 24
 
 @dataclass(frozen=True)
 class Tokens(JoinedTexts):
-    """The tokens of a batch of texts. Offsets index `text`, which is every text followed by a line feed."""
+    """The tokens of a batch of texts. Offsets index `codes`."""
 
     starts: np.ndarray  # [tokens]
     ends: np.ndarray  # [tokens]
     word_index: np.ndarray  # [tokens] the word that each token is part of
     word_starts: np.ndarray  # [words]
     word_ends: np.ndarray  # [words]
+    word_hashes: np.ndarray  # [words] equal for words that are spelt the same
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -45,14 +46,9 @@ class Tokens(JoinedTexts):
         return Strings(self.codes, self.word_starts, self.word_ends)
 
     @cached_property
-    def first_occurrences(self) -> np.ndarray:
-        """[words] the first word of the batch that is spelt the same."""
-        return StringIndex(self.words).add()
-
-    @cached_property
     def word_types(self) -> tuple[np.ndarray, list[str]]:
         """For each word [words] its place among the distinct words, and those."""
-        types, examples = distinct(self.first_occurrences)
+        types, examples = distinct_hashes(self.word_hashes)
         return types, self.slices(self.word_starts[examples], self.word_ends[examples])
 
     def slices(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
@@ -62,18 +58,17 @@ class Tokens(JoinedTexts):
     def arrow_slices(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
         return Strings(self.codes, starts, ends).to_arrow()
 
-    def text_of(self, offsets: np.ndarray) -> np.ndarray:
-        """The index of the text that each offset lies in."""
-        return self.text_starts.searchsorted(offsets, "right") - 1
-
 
 def tokenise(texts: Texts) -> Tokens:
     joined = join_texts(texts)
-    # Memory that is never written costs nothing.
-    columns = [np.empty(len(joined.codes), np.int64) for _ in range(5)]
-    tokens, words = scan_tokens(joined.codes, joined.table, LONGEST_WORD, *columns)
-    filled = (column[:size] for column, size in zip(columns, (tokens, tokens, tokens, words, words), strict=True))
-    return Tokens(joined.text, joined.codes, joined.text_starts, joined.table, *filled)
+    # Prose has a token in five characters. Room for the worst case would cost fresh pages of memory at every call.
+    for room in (len(joined.codes) // 3, len(joined.codes)):
+        columns = [np.empty(room, dtype) for dtype in (*[np.int64] * 5, np.uint64)]
+        tokens, words = scan_tokens(joined.codes, joined.table, LONGEST_WORD, *columns)
+        if tokens >= 0:
+            break
+    filled = (column[:size] for column, size in zip(columns, [tokens] * 3 + [words] * 3, strict=True))
+    return Tokens(joined.codes, joined.text_starts, joined.table, *filled)
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:

@@ -129,7 +129,7 @@ def test_what_the_cache_holds_changes_no_bit(packed, abstracts, precision):
     assert used.annotate(abstracts[:60]).equals(fresh)
 
 
-def test_words_that_are_shortened_alike_share_a_row_until_it_is_evicted(packed):
+def test_words_that_are_shortened_alike_are_tagged_the_same_after_eviction(packed):
     annotator = NeuralAnnotator(packed, CPU, replace(BUDGETS["cpu"], cached_types=12))
     text = " ".join(f"mercaptoprop{middle}ionylglycine" for middle in ("", "x", "yy"))
     assert len(token_types(tokenise([text]))[1]) == 1

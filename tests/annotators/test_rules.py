@@ -145,6 +145,11 @@ def test_the_dictionary_does_not_match_the_head_of_a_hyphenated_name(tmp_path, t
     assert annotator.annotate([text])["mention"].to_pylist() == found
 
 
+def test_a_figure_label_is_not_read_across_documents():
+    texts = ["We show it in a figure", "{S2:3@0.8} cells grew, as did {S3:3@0.8}", "Table salt is cheap."]
+    assert after_rules(*texts, rules=ALL_RULES) == texts
+
+
 def test_a_definition_holds_for_its_document_alone():
     assert after_rules("NO way.", "{Nitric oxide:0@0.9} (NO).", "NO way.")[::2] == ["NO way."] * 2
 
@@ -157,4 +162,4 @@ def test_overlaps_are_resolved_leftmost_longest(rows):
             expected.append((first, first + size, kind))
     first, size, kind = np.array(rows).T
     kept = Spans.unlinked(first, first + size, kind, np.ones(len(rows))).without_overlaps()
-    assert list(zip(kept.first, kept.last, kept.kind, strict=True)) == expected
+    assert sorted(zip(kept.first, kept.last, kept.kind, strict=True)) == sorted(expected)

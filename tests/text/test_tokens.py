@@ -1,8 +1,11 @@
+import numpy as np
+import pyarrow as pa
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bioner.text.characters import join_texts
 from bioner.text.string_index import StringIndex, Strings
 from bioner.text.tokens import token_spans, tokenise
 from tests.support.texts import awkward_text
@@ -50,3 +53,17 @@ def test_a_large_index_finds_what_a_dictionary_does():
     index = StringIndex(Strings.of(known))
     assert index.add().tolist() == [number % 9000 for number in range(10_000)]
     assert index.find(Strings.of([*sought, ""])).tolist() == [*range(8500, 9000), *[-1] * 501]
+
+
+@given(st.lists(awkward_text | st.text() | st.text("a", min_size=120, max_size=130), max_size=6), st.integers(0, 2))
+def test_texts_are_joined_as_python_joins_them(pieces, skipped):
+    texts = ["".join(pieces), *pieces]
+    for column in (texts, pa.array(texts), pa.chunked_array([texts[:1], texts[1:]], pa.large_string())):
+        joined = join_texts(column[skipped:])
+        assert joined.text == "".join(f"{text}\n" for text in texts[skipped:])
+        assert np.diff(joined.text_starts).tolist() == [len(text) + 1 for text in texts[skipped:]]
+
+
+def test_malformed_utf8_in_arrow_is_refused():
+    with pytest.raises(ValueError, match="UTF8"):
+        join_texts(pa.array([b"cut short \xf0"]).view(pa.string()))
