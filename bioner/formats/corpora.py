@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from bioner.errors import BadInput, BionerError
 from bioner.formats import names
 from bioner.formats.annotated import brat
-from bioner.formats.labels import relabelled
+from bioner.formats.labels import joined, relabelled
 from bioner.formats.reading import FileReader, ReadOptions
+from bioner.garbage import collection_paused
 from bioner.schema import AnnotatedDocument, Rejected
 
 log = logging.getLogger(__name__)
@@ -29,10 +30,12 @@ class Corpus:
         return sorted({mention.entity_type for annotated in self.documents for mention in annotated.mentions})
 
 
+@collection_paused()
 def load_corpus(paths: Iterable[Path], labels: Mapping[str, str] | None = None) -> Corpus:
-    """The documents of these files and folders, once each. Every fault is logged as well as listed."""
+    """The documents of these files and folders, once each with all their mentions. Faults are logged and listed."""
     corpus = Corpus()
-    texts: dict[str, str] = {}
+    by_id: dict[str, AnnotatedDocument] = {}
+    repeated = set()
     for path in paths:
         found = 0
         for source, record in (entry for file in _files(path) for entry in _records(file, named=file == path)):
@@ -41,14 +44,19 @@ def load_corpus(paths: Iterable[Path], labels: Mapping[str, str] | None = None) 
             corpus.faults += [f"{source}:{position}: {reason}" for position, reason in rejected]
             if isinstance(record, Rejected):
                 continue
-            doc_id, text = record.document.doc_id, record.document.text
-            if doc_id not in texts:
-                texts[doc_id] = text
-                corpus.documents.append(replace(record, mentions=relabelled(record.mentions, labels or {})))
-            elif texts[doc_id] != text:
+            doc_id, record.mentions = record.document.doc_id, relabelled(record.mentions, labels or {})
+            if doc_id not in by_id:
+                by_id[doc_id] = record
+            elif by_id[doc_id].document.text == record.document.text:
+                by_id[doc_id].mentions += record.mentions
+                repeated.add(doc_id)
+            else:
                 raise BionerError(f"{source}: two different documents have the id {doc_id}; give each its own")
         if not found:
             raise BionerError(f"{path}: it holds no annotated documents; see docs/formats.md for the formats read")
+    for doc_id in repeated:
+        by_id[doc_id].mentions = joined(by_id[doc_id].mentions)
+    corpus.documents = list(by_id.values())
     for fault in corpus.faults:
         log.warning("left out: %s", fault)
     return corpus

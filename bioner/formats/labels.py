@@ -49,10 +49,22 @@ def relabelled(mentions: list[Mention], labels: Mapping[str, str]) -> list[Menti
     for mention in mentions:
         if entity_type := entity_type_of(mention.entity_type, labels):
             key = (mention.start_char, mention.end_char, entity_type)
-            curies = [curie for raw in mention.concept_ids for curie in curies_of(raw, entity_type)]
-            earlier = unique[key].concept_ids if key in unique else ()
-            unique[key] = mention._replace(entity_type=entity_type, concept_ids=(*dict.fromkeys([*earlier, *curies]),))
+            curies = _curies(mention.concept_ids, entity_type)
+            if key in unique:
+                curies = tuple(dict.fromkeys(unique[key].concept_ids + curies))
+            is_unchanged = entity_type == mention.entity_type and curies == mention.concept_ids
+            unique[key] = mention if is_unchanged else mention._replace(entity_type=entity_type, concept_ids=curies)
     return [unique[key] for key in sorted(unique)]
+
+
+def joined(mentions: list[Mention]) -> list[Mention]:
+    """The relabelled mentions of several records of one document, in order and without repeats."""
+    return relabelled(mentions, {mention.entity_type: mention.entity_type for mention in mentions})
+
+
+@lru_cache(1 << 14)
+def _curies(raw_ids: tuple[str, ...], entity_type: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(curie for raw in raw_ids for curie in curies_of(raw, entity_type)))
 
 
 def count_unknown_ids(mentions: list[Mention]) -> int:

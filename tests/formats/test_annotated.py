@@ -111,6 +111,15 @@ def test_passages_that_repeat_an_id_make_one_document(tmp_path):
     assert [annotated.document.text[start:end] for start, end, *_ in annotated.mentions] == ["TNF", "p53"]
 
 
+def test_a_document_that_comes_again_keeps_the_mentions_of_each_record(tmp_path):
+    genes, diseases = (pubtator(1, "TNF in gout.", "", one) for one in [("TNF", "Gene"), ("gout", "Disease")])
+    by_type = "doc_id,text,start_char,end_char,mention,entity_type\n1,TNF in gout.,7,11,gout,disease\n"
+    by_type += "2,No flu.,3,6,flu,disease\n1,TNF in gout.,0,3,TNF,gene\n"
+    for contents in ([diseases, genes, genes], [genes + diseases + genes], [by_type]):
+        corpus = load_corpus([save(tmp_path / str(number), content) for number, content in enumerate(contents)])
+        assert [mention.mention for mention in corpus.documents[0].mentions] == ["TNF", "gout"]
+
+
 def test_two_documents_with_one_id_are_refused(tmp_path):
     with pytest.raises(BionerError, match="two different documents have the id 1"):
         load_corpus([save(tmp_path / name, pubtator(1, name, "")) for name in "ab"])

@@ -110,8 +110,11 @@ def _joined(records: Iterator[AnnotatedDocument]) -> AnnotatedDocument:
     whole = next(records)
     texts, shift = [whole.document.text], len(whole.document.text) + 1
     for part in records:
-        if texts == [part.document.text]:
-            continue  # the same record once more
+        if texts == [part.document.text]:  # the same text once more, perhaps with another type's mentions
+            known = set(whole.mentions)
+            whole.mentions += [mention for mention in part.mentions if mention not in known]
+            whole.rejected += part.rejected
+            continue
         texts.append(part.document.text)
         whole.document.passages += [
             Passage("paragraph", None, passage.start_char + shift, passage.end_char + shift)
