@@ -61,4 +61,8 @@ def _arguments(path: Path, key: str, value: Any, action: argparse.Action) -> lis
     if isinstance(value, dict):
         value = [f"{name}={item}" for name, item in value.items()]
     values = list(map(str, value if isinstance(value, list) else [value]))
-    return [f"--{key}", *values] if action.nargs == "+" else [f"--{key}={','.join(values)}"]
+    if action.nargs == "+":
+        return [f"--{key}", *values]
+    if isinstance(action, argparse._AppendAction):
+        return [f"--{key}={one}" for one in values]
+    return [f"--{key}={','.join(values)}"]

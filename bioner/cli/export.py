@@ -2,7 +2,7 @@
 
 import argparse
 
-from bioner.cli.options import add_store_options, comma_separated, keywords_of, proportion, store_of
+from bioner.cli.options import add_store_options, comma_separated, keywords_of, store_of
 from bioner.cli.printing import say
 from bioner.formats.table import EXPORT_FORMATS
 from bioner.formats.wording import counted
@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--since", metavar="RUN", help="only the documents that have changed after this run")
     parser.add_argument("--gzip", action="store_true")
     parser.add_argument("--types", type=comma_separated, default=[], help="only these entity types")
-    parser.add_argument("--min-confidence", type=proportion, metavar="P", help="leave out mentions below this")
+    parser.add_argument("--min-confidence", type=float, metavar="P", help="leave out mentions below this")
     parser.add_argument(
-        "--drop-share", type=proportion, metavar="P", help="leave out the least confident share, such as 0.1"
+        "--drop-share", type=float, metavar="P", help="leave out the least confident share, such as 0.1"
     )
     parser.add_argument("--ids", metavar="FILE", help="only these documents, one id a line")
 

@@ -25,15 +25,6 @@ def log_progress() -> None:
     logger.setLevel(logging.INFO)
 
 
-def proportion(value: str) -> float:
-    try:
-        if 0 <= float(value) <= 1:
-            return float(value)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{value!r} is not a number from 0 to 1")
-
-
 def assignment(value: str) -> tuple[str, str]:
     name, equals, assigned = value.partition("=")
     if not (name and equals):

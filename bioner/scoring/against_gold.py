@@ -33,6 +33,8 @@ class Gold:
     @classmethod
     def load(cls, files: Sequence[Path], labels: Mapping[str, str]) -> "Gold":
         corpus = load_corpus(files, labels)
+        if files and not corpus.documents:
+            raise BionerError(f"{corpus.faults[0]}. The gold has no record that can be used; mend it")
         return cls(", ".join(map(str, files)), corpus, corpus.entity_types)
 
     @property

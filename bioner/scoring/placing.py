@@ -54,7 +54,8 @@ def _trimmed(mention: Mention) -> Mention:
 
 def _moved(mention: Mention, start: int, end: int, text: str) -> Mention:
     """Their sentence's offsets are into their text, so they hold only for a mention that stays where it is."""
-    if (start, end, text[start:end]) == (mention.start_char, mention.end_char, mention.mention):
+    stays = (start, end, text[start:end]) == (mention.start_char, mention.end_char, mention.mention)
+    if stays and (mention.sentence_end or 0) <= len(text):
         return mention
     return mention._replace(
         start_char=start, end_char=end, mention=text[start:end], sentence_start=None, sentence_end=None

@@ -144,9 +144,13 @@ def format_version(folder: Folder) -> int:
         version = int(json.loads(content or b"")["format_version"])
     except (ValueError, KeyError, TypeError) as error:
         raise DamagedStore(folder, layout.FORMAT_FILE, "the file is missing or damaged") from error
+    refuse_newer_format(folder, version)
+    return version
+
+
+def refuse_newer_format(folder: Folder, version: int) -> None:
     if version > layout.FORMAT_VERSION:
         raise BionerError(f"{folder.root}: store format {version} is newer than this bioner can read; upgrade bioner")
-    return version
 
 
 def read_manifest(folder: Folder, path: str) -> Manifest | None:

@@ -130,6 +130,9 @@ def _check(store: Snapshot, annotator: str, settings: ExportSettings) -> None:
         raise UsageError("Delta tables hold the whole set; leave out --ids")
     if settings.format != "parquet" and settings.format not in EXPORT_FORMATS:
         raise UsageError(f"unknown format {settings.format!r}: use parquet, delta, {', '.join(EXPORT_FORMATS)}")
+    for option, share in (("--min-confidence", settings.min_confidence), ("--drop-share", settings.drop_share)):
+        if share is not None and not 0 <= share <= 1:
+            raise UsageError(f"{option} is {share}; give a number from 0 to 1, such as 0.1")
     if settings.gzip and settings.format == "parquet":
         raise UsageError("Parquet is compressed inside; leave out --gzip")
     if unknown := sorted(set(settings.entity_types) - set(entity_types := store.entity_types(annotator))):

@@ -10,7 +10,7 @@ from bioner.io.folder import Folder
 from bioner.store import journal, layout
 from bioner.store.files import DamagedStore, read_bytes, read_table
 from bioner.store.manifest import StoredFile
-from bioner.store.snapshot import Snapshot, format_version, read_manifest
+from bioner.store.snapshot import Snapshot, read_manifest, refuse_newer_format
 
 # A checksum is so many times quicker than the work by which `engine_for` judges a job.
 _QUICKER = 32
@@ -35,11 +35,7 @@ def open_despite_damage(folder: Folder) -> Snapshot:
     manifest = next(filter(None, (read_manifest(folder, path) for path in layout.MANIFESTS)), None)
     if not manifest:
         return Snapshot.open(folder)
-    if (
-        folder.read_optional(layout.FORMAT_FILE) != journal.format_file()
-        and manifest.format_version > layout.FORMAT_VERSION
-    ):
-        format_version(folder)
+    refuse_newer_format(folder, manifest.format_version)
     return Snapshot(folder, manifest)
 
 

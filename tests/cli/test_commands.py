@@ -4,6 +4,8 @@ import pty
 
 import pytest
 
+from bioner.cli.config_file import with_config
+from bioner.cli.main import build_parser
 from tests.support.commands import ACTIVATED, SAMPLE, command
 from tests.support.records import pubmed, pubtator, save
 from tests.support.stores import mentions, texts
@@ -142,6 +144,12 @@ def test_options_come_from_a_file_unless_they_are_given(bioner, tmp_path, monkey
         bioner("run", "--config", "my.toml", save(tmp_path / "a.txt", "No asthma."), "--annotator", "mine").status == 0
     )
     assert mentions(tmp_path / "here", "mine") == [("a", 3, 9, "asthma")]
+
+
+def test_a_list_in_a_config_file_serves_every_command_alike(tmp_path):
+    config, (parser, commands) = save(tmp_path / "my.toml", 'store = "here"\nlink = ["a", "gene=b"]'), build_parser()
+    for name in ("annotate", "tag"):
+        assert parser.parse_args(with_config([name, "--config", str(config)], commands)).link == ["a", "gene=b"]
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,13 @@ def test_a_table_without_text_is_checked_against_the_store(do, store, tmp_path):
     assert mentions(store, "table") == [("1", 59, 64, "fever"), ("2", 0, 5, "Fever")]
 
 
+def test_offsets_of_a_table_without_text_that_no_text_can_have(do, store, tmp_path):
+    header = "doc_id,start_char,end_char,mention,entity_type,sentence_start,sentence_end"
+    rows = f"2,0,5,Fever,disease,0,{10**12}\n3,{10**30},{10**30 + 5},fever,disease,,\n1,59,64,fever,disease,0,9999"
+    assert "1 faulty" in do("import", save(tmp_path / "t.csv", f"{header}\n{rows}"), "--annotator", "table").out
+    assert mentions(store, "table", "doc_id, sentence_start, sentence_end") == [("1", 25, 65), ("2", 0, 14)]
+
+
 def test_linking_rewrites_concept_ids_alone(do, store, tmp_path):
     before, arguments = (
         mentions(store, "theirs"),
@@ -192,6 +199,9 @@ def test_confidence_filters(do, tmp_path, option, value, kept):
     do("import", file, "--annotator", "own")
     do("export", "--annotator", "own", "--format", "jsonl", "--out", tmp_path / "out", option, value)
     assert exported(tmp_path / "out") == [("a", kept)]
+    assert (
+        "from 0 to 1" in do("export", "--annotator", "own", "--format", "csv", "--out", "x", option, 10, status=2).err
+    )
 
 
 def test_a_summary_says_done_only_if_the_exit_status_is_0(do, store, tmp_path):

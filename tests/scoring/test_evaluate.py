@@ -159,6 +159,12 @@ def test_no_shared_document_is_an_error(store, bioner, tmp_path):
     assert (status, "none of its documents" in errors) == (1, True)
 
 
+def test_gold_without_a_usable_record_is_an_error(store, bioner, tmp_path):
+    gold = save(tmp_path / "gold.jsonl", '{"id": null, "text": "Flu.", "mentions": []}')
+    status, _, errors = bioner("evaluate", "--store", tmp_path / "store", "--annotator", "one", "--gold", gold)
+    assert (status, f"bioner: {gold}:1: " in errors) == (1, True)
+
+
 def test_dropping_the_least_confident(bioner, evaluate, tmp_path):
     def save_mentions(name, places):
         mentions = [

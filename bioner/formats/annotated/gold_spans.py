@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
+from bioner.io import limits
 from bioner.schema import AnnotatedDocument, Mention, Rejected
 from bioner.text.spelling import plain_spelling
 
@@ -33,9 +35,14 @@ def add_span(
         fault = f"the offsets {offsets} of {claimed!r} are not numbers, or a confidence is not between 0 and 1"
     else:
         found = text[start:end] if annotated.has_text else claimed or ""
-        if not 0 <= start < end or not found or (annotated.has_text and end > len(text)):
-            fault = f"the span {start}-{end} of {claimed!r} is empty or outside the text of {len(text)} characters"
-        elif claimed is not None and not (found.split() == claimed.split() or is_folding(found, claimed)):
+        length = len(text) if annotated.has_text else limits.DOCUMENT_CHARACTERS
+        if not 0 <= start < end <= length or not found:
+            fault = f"the span {start}-{end} of {claimed!r} is empty or outside the text of {length} characters"
+        elif (
+            claimed is not None
+            and claimed != found
+            and not (found.split() == claimed.split() or is_folding(found, claimed))
+        ):
             fault = f"the text at {start}-{end} is {found[:80]!r}, not {claimed[:80]!r}"
         elif not label:
             fault = f"the span {start}-{end} has no type"
@@ -48,7 +55,7 @@ def add_span(
                 end = start + len(found)
             ids, voters = tuple(concept_ids), tuple(strings_of(details.get("voters")))
             name = str(details["concept_name"]) if details.get("concept_name") else None
-            first, last = _sentence_around(start, end, details, len(text) if annotated.has_text else None)
+            first, last = _sentence_around(start, end, details, length)
             annotated.mentions.append(
                 Mention(start, end, found, label, confidence, ids, voters, first, last, name, concept_confidence)
             )
@@ -62,6 +69,7 @@ def reject(annotated: AnnotatedDocument, position: int, fault: str) -> None:
     annotated.rejected.append(Rejected(position, _CONTROL.sub(lambda found: ascii(found[0])[1:-1], reason)))
 
 
+@lru_cache(1024)
 def is_printable(label: str) -> bool:
     return not _CONTROL.search(label)
 
@@ -103,7 +111,7 @@ def _share(value: Any) -> float | None:
 
 
 def _sentence_around(
-    start: int, end: int, details: Mapping[str, Any], length: int | None
+    start: int, end: int, details: Mapping[str, Any], length: int
 ) -> tuple[int, int] | tuple[None, None]:
     if details.get("sentence_start") is None:
         return None, None
@@ -111,9 +119,11 @@ def _sentence_around(
         first, last = whole_number(details["sentence_start"]), whole_number(details.get("sentence_end"))
     except ValueError:
         return None, None
-    return (first, last) if 0 <= first <= start and end <= last <= (length or last) else (None, None)
+    return (first, last) if 0 <= first <= start and end <= last <= length else (None, None)
 
 
 def strings_of(field: Any) -> list[str]:
     """A field that holds nothing, one value or a list."""
-    return [str(item) for item in (field if isinstance(field, list) else [field]) if item is not None]
+    if not isinstance(field, list):
+        return [] if field is None else [str(field)]
+    return [str(item) for item in field if item is not None] if field else []
