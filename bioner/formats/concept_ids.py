@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _CURIE = re.compile(r"[A-Za-z][\w.]*:[\w.:/-]+")
+_IN_OUR_FORM = re.compile(r"(?:MESH|NCBIGene|NCBITaxon|CVCL|CHEBI|OMIM):[A-Z]{0,2}\d[A-Z\d]*")
 _NO_CONCEPT = frozenset({"", "-", "-1", "none", "null", "nil", "nan", "n/a", "cui-less", "unknown"})
 _SPECIES_OF_GENE = re.compile(r"\((?:Tax|Species):\s*\d+\)", re.I)
 _SEPARATOR = re.compile(r"[|,;+]")
@@ -37,11 +38,13 @@ _TMVAR = re.compile(r"(?:tmVar:)?([cgmnpr]?\|[^;]*)")
 _TMVAR_SUBSTITUTION = re.compile(r"([cgmnpr])\|SUB\|([A-Z])\|([-+*\d]+)\|([A-Z*])")
 
 
+@lru_cache(1024)
 def prefix_of(database: str) -> str | None:
     """bioner's prefix for a database's name in any usual spelling, such as "NCBI Taxonomy"."""
     return _PREFIX_OF_SPELLING.get(re.sub(r"[\s_.-]", "", database.lower()))
 
 
+@lru_cache(1 << 14)
 def is_understood(concept_id: str) -> bool:
     """Whether the id says which database it is from."""
     return bool(_CURIE.fullmatch(concept_id)) or concept_id.startswith(("HGVS:", "tmVar:"))
@@ -53,6 +56,8 @@ def curies_of(raw: str, entity_type: str) -> tuple[str, ...]:
     raw = raw.strip()
     if entity_type == "variant" and (found := _variant_ids(raw)):
         return tuple(found)
+    if _IN_OUR_FORM.fullmatch(raw):  # as most ids of a large lexicon are
+        return (raw,)
     pieces = [piece.strip() for piece in _SEPARATOR.split(_SPECIES_OF_GENE.sub("", raw))]
     curies = tuple(filter(None, (_curie(piece, entity_type) for piece in pieces if piece.lower() not in _NO_CONCEPT)))
     # An id of an unknown form may have separators of its own.

@@ -31,7 +31,11 @@ class Score(NamedTuple):
 def count_confidence(bins: np.ndarray, confidence: float | None, is_correct: bool) -> None:
     """`bins` is [bins, 3]: the mentions of each bin of confidence, the correct ones, and their summed confidence."""
     if confidence is not None:
-        bins[min(int(confidence * len(bins)), len(bins) - 1)] += (1, is_correct, confidence)
+        # Cell by cell, which takes a third of the time of adding a row.
+        place = min(int(confidence * len(bins)), len(bins) - 1)
+        bins[place, 0] += 1
+        bins[place, 1] += is_correct
+        bins[place, 2] += confidence
 
 
 def calibration_bins(bins: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from bioner.engine.interface import Engine, Message, Shared, counting_groups
 from bioner.errors import BionerError
+from bioner.garbage import collection_paused
 from bioner.schema import ANNOTATIONS
 from bioner.scoring.against_gold import Gold, score_annotators
 from bioner.scoring.annotation import ComparedDocument
@@ -27,6 +28,7 @@ from bioner.tasks.frequencies import corpus_frequencies
 _TALLIES_AT_ONCE = 12
 
 
+@collection_paused()
 def against_gold(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gold, match: str) -> Evaluation:
     for name in names:
         store.require_current(name)
@@ -125,10 +127,11 @@ def _tally_shards(
     tallies = {pair: Tally() for pair in pairs}
     for shard in shards:
         doc_ids = shard.read_ids()["doc_id"].to_pylist()
-        for doc_id, annotations in zip(doc_ids, fetching.annotations_in(sets.read(shard), doc_ids), strict=True):
-            for (one, other), tally in tallies.items():
-                if one in annotations and other in annotations:
-                    tally.compare(doc_id, annotations[one], annotations[other], criterion.value, only=only)
+        with collection_paused():
+            for doc_id, annotations in zip(doc_ids, fetching.annotations_in(sets.read(shard), doc_ids), strict=True):
+                for (one, other), tally in tallies.items():
+                    if one in annotations and other in annotations:
+                        tally.compare(doc_id, annotations[one], annotations[other], criterion.value, only=only)
         for tally in tallies.values():
             tally.forget_rare_errors()
     return (Message((pair, batch), tally) for pair, tally in tallies.items() if tally.documents)

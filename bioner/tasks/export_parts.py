@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bioner.engine.interface import Shared, cannot_see
 from bioner.formats.table import EXPORT_FORMATS, FORMATS
+from bioner.garbage import collection_paused
 from bioner.io.folder import checksum_of
 from bioner.schema import AnnotatedDocument
 from bioner.store import layout
@@ -105,6 +106,7 @@ class PartWriter:
         self.out.write_receipt(shard.name, receipt)
         return receipt
 
+    @collection_paused()
     def _content(self, shard: Shard, doc_ids: frozenset[str], mentions: pa.Table) -> tuple[bytes, Counter[str]]:
         left_out: Counter[str] = Counter()
         if self.settings.format == "parquet":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bioner.engine.interface import Shared
 from bioner.errors import BionerError, UsageError
 from bioner.fingerprints import fingerprint_of
+from bioner.garbage import collection_paused
 from bioner.silver import METHODS
 from bioner.silver.ballots import ballots_of
 from bioner.silver.learned import Reliability
@@ -75,6 +76,7 @@ def plan_silver(change: Transaction, name: str, asked: SilverSettings, gold: "Go
         learn_statistics(change, name, gold)
 
 
+@collection_paused()
 def learn_statistics(change: Transaction, name: str, gold: "Gold | None") -> None:
     """They stay frozen afterwards, so that an update changes only the documents that it brings."""
     store, engine, silver = change.store, change.engine, change.manifest.sets[name].silver
@@ -141,6 +143,7 @@ class _Merging:
     settings: SetSettings
     harmoniser: Shared[Harmoniser]
 
+    @collection_paused()
     def merge(self, shard: Shard) -> Outcome:
         assert self.settings.silver
         sources, documents = self.settings.silver.sources, shard.read_documents(TEXT_COLUMNS)

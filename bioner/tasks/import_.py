@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 
 from bioner.engine.interface import Message, Shared, shard_groups
 from bioner.errors import BionerError
-from bioner.formats.labels import relabelled
+from bioner.formats.labels import joined
+from bioner.garbage import collection_paused
 from bioner.schema import AnnotatedDocument, Document, Mention
 from bioner.scoring.annotation import Annotation, span_of
 from bioner.scoring.placing import place
@@ -191,7 +192,8 @@ class _Import:
         records = with_columns(records, part=np.full(len(records), part), row=homes["row"])
         return (Message(shard, packed(own)) for shard, own in split_by(records, homes["shard"]))
 
-    def write(self, shard_name: str, messages: list[bytes]) -> Iterator[Outcome]:
+    @collection_paused()
+    def write(self, shard_name: str, messages: list[bytes]) -> list[Outcome]:
         """The import replaces what the set had for its documents and types, and leaves the rest."""
         shard = self.shards.value[shard_name]
         documents, old = shard.read_documents(TEXT_COLUMNS), shard.read_set(self.name)
@@ -210,7 +212,7 @@ class _Import:
             self.staging, quarantine.set_owner(self.name), problems, new if self.has_problems else ()
         )
         outcome.counts = {**counts, "documents": len(new), "imported": sum(len(own.mentions) for own in new.values())}
-        yield outcome
+        return [outcome]
 
     def _placed(
         self, records: pa.Table, texts: Mapping[str, str]
@@ -234,9 +236,7 @@ class _Import:
         """A document may come in several records, such as one for each passage."""
         if len(pieces) == 1 and not pieces[0].mentions:
             return pieces[0]
-        mentions = relabelled(
-            [one for piece in pieces for one in piece.mentions], {name: name for name in self.entity_types}
-        )
+        mentions = joined([one for piece in pieces for one in piece.mentions])
         return Annotation(self.entity_types, mentions, seen_by(1, [piece.stretches for piece in pieces]))
 
 

@@ -18,7 +18,7 @@ from bioner.io.folder import Folder
 from bioner.schema import AnnotatedDocument, Document, Mention, mentions_within
 from bioner.store.shards import TEXT_COLUMNS, Shard
 from bioner.store.snapshot import reading
-from bioner.tables import documents_of, is_among, mentions_by_document, rows_among
+from bioner.tables import documents_of, is_among, rows_among
 from bioner.text.hashing import stable_hash
 from bioner.text.sentences import sentence_spans
 from bioner.training.recipe import CorpusRecipe, Recipe, SilverRecipe
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 # A sample comes from so many shards, or from more if those have too few documents. MEDLINE has thousands, and a
 # shard's texts can only be decoded all together.
 SAMPLED_SHARDS = 256
+# A mention's first fields. Its ids, names and voters would more than double the memory.
+_FIELDS_LEARNT_FROM = ("start_char", "end_char", "mention", "entity_type", "confidence")
 _CREDIBILITY_ROUNDS = 40
 
 
@@ -89,7 +91,10 @@ def _ids_with_mesh(shard: Shard, wanted: Iterable[str]) -> pa.ChunkedArray:
 
 
 def _read(shard: Shard, annotator: str, doc_ids: Sequence[str]) -> list[AnnotatedDocument]:
-    mentions = mentions_by_document(rows_among(shard.read_sets([annotator])[annotator].table, doc_ids))
+    rows = rows_among(shard.read_sets([annotator])[annotator].table, doc_ids).select(["doc_id", *_FIELDS_LEARNT_FROM])
+    mentions = defaultdict(list)
+    for doc_id, *fields in zip(*rows.to_pydict().values(), strict=True):
+        mentions[doc_id].append(Mention(*fields))
     documents = documents_of(rows_among(shard.read_documents(TEXT_COLUMNS), doc_ids))
     return [AnnotatedDocument(document, mentions[document.doc_id]) for document in documents]
 

@@ -17,7 +17,7 @@ _CELL = re.compile(r' *"((?:[^"]|"")*)" *\t|([^\t]*)\t')
 
 def tab_separated(line: str) -> list[str]:
     if '"' not in line:
-        return [cell.strip() for cell in line.split("\t")]
+        return list(map(str.strip, line.split("\t")))
     return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in _CELL.findall(line + "\t")]
 
 
@@ -27,7 +27,7 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
         rows: Iterator[Row] = enumerate(map(tab_separated, lines), start=1)
     else:
         rows = _quoted_rows(lines, separator)
-    return (row for row in rows if any(cell.strip(",;") for cell in row[1]))
+    return ((number, cells) for number, cells in rows if "".join(cells).strip(",;"))
 
 
 def _quoted_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -46,3 +46,8 @@ def heading_of(cell: str) -> str:
     """ "# Concept ID" and "ConceptId" both give "concept id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*\)", "", cell))
     return " ".join(re.findall(r"[a-z0-9]+", spaced.lower()))
+
+
+def without_decimal_zero(cell: str) -> str:
+    """pandas saves the id 351 as 351.0 in a column with a missing value."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell

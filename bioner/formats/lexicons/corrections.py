@@ -2,7 +2,6 @@
 
 import difflib
 import itertools
-import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from bioner.errors import BadInput
 from bioner.formats.concept_ids import curies_of, is_understood
 from bioner.formats.labels import entity_type_of
-from bioner.formats.lexicons.cells import SEPARATORS, Row, heading_of, rows_of
+from bioner.formats.lexicons.cells import SEPARATORS, Row, heading_of, rows_of, without_decimal_zero
 from bioner.formats.lexicons.reading import lines_of, opened, workbook_rows
 from bioner.schema import ENTITY_TYPES
 
@@ -86,7 +85,7 @@ def _correction(number: int, cells: list[str], columns: dict[str, int], width: i
     if entity_type and entity_type not in ENTITY_TYPES:
         for meant in difflib.get_close_matches(unicodedata.normalize("NFKC", label).lower(), ENTITY_TYPES, 1, 0.8):
             raise BadInput(f"line {number} has the type {label!r}; did you mean {meant}?")
-    concept_ids = tuple(curies_of(re.sub(r"^(\d+)\.0$", r"\1", ids), entity_type or ""))
+    concept_ids = tuple(curies_of(without_decimal_zero(ids), entity_type or ""))
     if asked:
         action = next((action for action, usual in _ACTIONS.items() if heading_of(asked) in usual.split("|")), None)
         if action is None:

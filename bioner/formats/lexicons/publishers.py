@@ -10,6 +10,7 @@ from bioner.formats.lexicons.cells import tab_separated
 from bioner.formats.lexicons.concept import Concept
 
 _OBO_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')
+_DOUBLED_PREFIX = re.compile(r"^(\w+):(?=\1:)")
 _TAXON_NAMES = ("scientific name", "common name", "genbank common name", "synonym", "equivalent name", "acronym")
 
 
@@ -88,7 +89,7 @@ def read_gene_info(lines: Iterable[str]) -> Iterator[Concept]:
                 int(taxon),
                 # NCBI writes "HGNC:HGNC:5", and "MIM" for OMIM.
                 xrefs=[
-                    re.sub(r"^(\w+):(?=\1:)", "", xref).replace("MIM:", "OMIM:")
+                    _DOUBLED_PREFIX.sub("", xref).replace("MIM:", "OMIM:")
                     for xref in xrefs.split("|")
                     if xref != "-" and not xref.startswith("AllianceGenome")
                 ],

@@ -74,7 +74,7 @@ def read_concepts(path: Path, entity_type: str) -> Iterator[Concept]:
     with opened(path) as stream:
         for concept in _concepts_in(stream, entity_type):
             concept.name, concept.entity_type = concept.name.strip(), entity_type
-            concept.synonyms = [name.strip() for name in concept.synonyms if name.strip()]
+            concept.synonyms = list(filter(None, map(str.strip, concept.synonyms)))
             if concept.name or concept.synonyms:
                 is_empty = False
                 for curie in curies_of(concept.concept_id, entity_type) or [""]:
@@ -87,7 +87,9 @@ def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
     for concept in read_concepts(path, entity_type):
         if concept.name:
             yield Entry(concept.name, concept.concept_id, preferred=True)
-        yield from (Entry(name, concept.concept_id) for name in (*concept.synonyms, *concept.related) if name)
+        for name in concept.synonyms + concept.related:
+            if name:
+                yield Entry(name, concept.concept_id)
 
 
 def lexicon_note(path: Path, names: int, concepts: int) -> str:

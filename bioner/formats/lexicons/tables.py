@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bioner.errors import BadInput
-from bioner.formats.lexicons.cells import SEPARATORS, Row, rows_of
+from bioner.formats.lexicons.cells import SEPARATORS, Row, rows_of, without_decimal_zero
 from bioner.formats.lexicons.columns import Columns, columns_by_content, columns_by_header
 from bioner.formats.lexicons.concept import Concept
 
@@ -42,7 +42,7 @@ def read_table(rows: Iterator[Row], entity_type: str, is_quoted: bool = False) -
             raise BadInput(f"line {number} has {len(cells)} cells, not {width}; put its name in quotes")
         names = [cells[column] for column in columns.names if column < len(cells)]
         names += [name for at, between in columns.synonyms if at < len(cells) for name in re.split(between, cells[at])]
-        concept_id = "" if columns.concept_id is None else re.sub(r"^(\d+)\.0$", r"\1", cells[columns.concept_id])
+        concept_id = "" if columns.concept_id is None else without_decimal_zero(cells[columns.concept_id])
         if columns.prefix and concept_id.isdecimal():
             concept_id = f"{columns.prefix}:{concept_id}"
         preferred = names.pop(0) if columns.names and len(columns.names) + len(columns.synonyms) > 1 else ""
