@@ -19,6 +19,7 @@ Element: TypeAlias = etree._Element
 _CHUNK_BYTES = 1 << 18
 _PROLOG_BYTES = 1 << 13
 _LONGEST_MARK = 40
+_CDATA = b"<![CDATA["
 _NAMED = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)([A-Za-z][A-Za-z0-9]{1,31};)")
 _NAMED_OR_CDATA = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|" + _NAMED.pattern, re.S)
 # Without `huge_tree`, libxml2 itself limits nesting (256), a text node (10 MB) and the expansion of entities.
@@ -71,7 +72,7 @@ def _chunks(stream: IO[bytes], unread: Sequence[str]) -> Iterator[bytes]:
     chunks = _cut_before_markup(chunks)
     if b"<!ENTITY" in head[:_PROLOG_BYTES]:
         return chunks  # the file has its own names for characters, and perhaps for markup
-    return map(_with_named_characters, pruned(chunks, unread) if unread else chunks)
+    return _with_named_characters(pruned(chunks, unread) if unread else chunks)
 
 
 def _cut_before_markup(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -87,14 +88,20 @@ def _cut_before_markup(chunks: Iterator[bytes]) -> Iterator[bytes]:
     yield rest
 
 
-def _with_named_characters(chunk: bytes) -> bytes:
+def _with_named_characters(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Publishers write `&ndash;` or `&alpha;`, which their DTDs define as HTML does."""
 
     def by_number(found: re.Match[bytes]) -> bytes:
         characters = html5.get(found[1].decode(), "") if found[1] else ""
         return b"".join(b"&#%d;" % ord(character) for character in characters) or found[0]
 
-    return _NAMED_OR_CDATA.sub(by_number, chunk) if _NAMED.search(chunk) else chunk
+    # A CDATA section that one chunk leaves open is opened again before the next, for the pattern to see.
+    reopened = b""
+    for chunk in chunks:
+        xml = reopened + chunk
+        yield _NAMED_OR_CDATA.sub(by_number, xml)[len(reopened) :] if _NAMED.search(chunk) else chunk
+        opened_at = xml.rfind(_CDATA)
+        reopened = _CDATA if opened_at >= 0 and xml.find(b"]]>", opened_at) < 0 else b""
 
 
 def root_name(head: bytes) -> str:

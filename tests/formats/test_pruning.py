@@ -100,3 +100,10 @@ def test_damage_inside_an_unread_list_is_caught(old, new):
 
 def test_a_list_inside_cdata_is_text():
     assert read(pubmed(article(1, f"<![CDATA[{AUTHORS}]]>")))[0].text == AUTHORS.replace("\n", " ")
+
+
+def test_a_name_of_a_character_inside_cdata_is_text_wherever_a_chunk_ends(monkeypatch):
+    content = b"<a>&beta;<![CDATA[%b&alpha;]]>&gamma;</a>" % (b"x" * 50)
+    for chunk_bytes in range(10, 100):
+        monkeypatch.setattr(xml_records, "_CHUNK_BYTES", chunk_bytes)
+        assert [own.text for own in xml_records.xml_records(io.BytesIO(content), ["a"])] == [f"β{'x' * 50}&alpha;γ"]
