@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from bioner.errors import BionerError, UsageError
-from bioner.spark.failures import why_no_answer, why_not_started
+from bioner.spark.failures import another_version, why_no_answer, why_not_started
+from bioner.spark.master import cannot_read_messages
 
 LEAST_JAVA = 17
 # A private attribute of PySpark's context. Only speed and quiet depend on it.
@@ -25,7 +26,8 @@ _LOCAL_SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
     # The JVM only schedules. Its optimising compiler and parallel collector would take cores from the workers.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    # Left alone, it starts with a heap of 1/64 of the machine's memory, and fills much of that before it collects.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms64m",
     "spark.driver.memory": "2g",
 }
 
@@ -92,6 +94,8 @@ def start_context(name: str, cores: int | None) -> Any:
             )
         settings.setIfMissing("spark.log.level", "OFF")
         _set_log_level(jvm, str(settings.get("spark.log.level")))
+    if master.startswith("spark://") and cannot_read_messages(jvm, master):
+        raise BionerError(another_version(master, __version__))
     try:
         context = SparkContext(appName=name, conf=settings)
     except (Py4JJavaError, PySparkException) as error:

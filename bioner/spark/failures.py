@@ -28,14 +28,12 @@ def cause_of(label: str, trace: str) -> str:
         return (
             f"{label} failed on Spark ({python_errors[-1][:300]}); the run's summary in the store has the whole error"
         )
-    spark_cause = _CAUSE.search(trace)
-    cause = (
-        python_errors[-1]
-        if python_errors
-        else (spark_cause[1] or spark_cause[2])
-        if spark_cause
-        else _first_cause(trace)
-    )
+    if python_errors:
+        cause = python_errors[-1]
+    elif spark_cause := _CAUSE.search(trace):
+        cause = spark_cause[1] or spark_cause[2]
+    else:
+        cause = _first_cause(trace)
     return f"{label} failed on Spark ({cause[:300]}); run the same command again to resume"
 
 
@@ -46,8 +44,15 @@ def why_not_started(master: str, version: str, trace: str) -> str:
     return f"Spark did not start ({_first_cause(trace)[:300]}); check its settings"
 
 
+def another_version(master: str, version: str) -> str:
+    return (
+        f"{master}: the master runs another version of Spark than this one, {version}; "
+        "submit with the cluster's own spark-submit"
+    )
+
+
 def why_no_answer(master: str, version: str) -> str:
-    """A standalone master of another version cannot read the application's first message."""
+    """A standalone master of a close version may read a greeting, and then drop the job's request in silence."""
     address = urlsplit(master.partition(",")[0])
     try:
         socket.create_connection((address.hostname, address.port), timeout=5).close()

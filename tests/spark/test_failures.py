@@ -1,8 +1,36 @@
 """What the user is told when Spark fails."""
 
 import socket
+import socketserver
+import struct
+import threading
 
 from bioner.spark.failures import cause_of, why_no_answer
+from tests.support.commands import CHECKOUT, SAMPLE, command
+
+RPC_FAILURE = 5
+
+
+class MasterOfAnotherVersion(socketserver.StreamRequestHandler):
+    """Answers every request as a master of Spark 3.5 answers Spark 4, or the other way round."""
+
+    def handle(self):
+        error = b"java.io.InvalidClassException: RpcEndpointVerifier$CheckExistence; local class incompatible"
+        while header := self.rfile.read(17):
+            size, _, request = struct.unpack(">qbq", header)
+            self.rfile.read(size - len(header))
+            self.wfile.write(struct.pack(">qbqi", 21 + len(error), RPC_FAILURE, request, len(error)) + error)
+
+
+def test_a_master_of_another_version_is_named_at_its_first_answer(tmp_path):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), MasterOfAnotherVersion) as master:
+        threading.Thread(target=master.serve_forever, daemon=True).start()
+        address = f"spark://127.0.0.1:{master.server_address[1]}"
+        settings = ("--properties-file", CHECKOUT / "conf/local.conf", "--master", address)
+        done = command("spark-submit", *settings, CHECKOUT / "jobs/ingest.py", SAMPLE, "--store", tmp_path / "store")
+        master.shutdown()
+    assert done.returncode == 1
+    assert f"bioner: {address}: the master runs another version of Spark" in done.stdout + done.stderr
 
 
 def test_a_master_that_is_up_but_silent_is_told_from_a_wrong_address():
