@@ -21,6 +21,7 @@ class _Held(Generic[T]):
 
 class InProcessEngine:
     cores = 1
+    has_workers = True
     task_resources: Callable[[], Resources] = Resources
 
     def warm_up(self) -> None:

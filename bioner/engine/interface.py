@@ -53,6 +53,10 @@ class Engine(Protocol):
     def cores(self) -> int: ...
 
     @property
+    def has_workers(self) -> bool:
+        """Whether it has run tasks, so that its workers are up and still hold what those loaded."""
+
+    @property
     def task_resources(self) -> Callable[[], Resources]:
         """A function for a task to call."""
 

@@ -50,8 +50,9 @@ def tag_dataframe(
     sources = link_sources(link, corrections, taxon, find_model(Path(model) if model else None))
     packed = pack_model(sources.model)
     sources.check_types(packed.entity_types)
-    # So that a bad file is named here and now, and not in a task's traceback.
-    Linker.open(sources)
+    if sources != LinkSources(BUNDLED):
+        # So that a bad file of the user's is named here and now, and not in a task's traceback.
+        Linker.open(sources)
     opening: _Sent | _ByPath
     if is_connect(df.sparkSession):
         is_bundled = sources.model == BUNDLED

@@ -32,6 +32,7 @@ class SparkEngine:
         self._is_ours = self._context is None
         self._starting: Future[Any] | None = None
         self._broadcasts: list[Any] = []
+        self.has_workers = False
 
     def __enter__(self) -> "SparkEngine":
         if self._is_ours and is_submitted():
@@ -95,7 +96,7 @@ class SparkEngine:
         from py4j.protocol import Py4JJavaError
         from pyspark.errors import PySparkException
 
-        group = f"bioner-{uuid.uuid4().hex}"
+        group, self.has_workers = f"bioner-{uuid.uuid4().hex}", True
 
         def collect(context: Any) -> list[Any]:
             tasks = context.parallelize(items, len(items)).mapPartitions(partial(_run, self._store, first))

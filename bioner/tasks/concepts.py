@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.engine.in_process import engine_for
+from bioner.engine.in_process import InProcessEngine, engine_for
 from bioner.engine.interface import Message, buckets_for, shard_groups
 from bioner.io.folder import Folder
 from bioner.schema import CONCEPTS
@@ -26,7 +26,7 @@ from bioner.tables import (
     with_all_columns,
     with_columns,
 )
-from bioner.tasks.link import open_linker
+from bioner.tasks.link import linker_for
 from bioner.text.hashing import stable_hash
 
 CONCEPTS_FILE = layout.table_file(layout.CONCEPTS, "concepts")
@@ -67,15 +67,23 @@ def _links(manifest: Manifest) -> list[LinkSettings]:
 
 def _described(change: Transaction, concepts: pa.Table) -> pa.Table:
     """Each id as the first linker that knows it describes it, or else as its mentions do."""
-    described = []
-    for link in _links(change.manifest) if len(concepts) else ():
-        known = open_linker(Copies.of(change.store), link).concepts(concepts["concept_id"].to_pylist())
+    if not len(concepts) or not (links := _links(change.manifest)):
+        return concepts
+    # A worker that has just linked has its linker open. Opening one here takes a second and 200 MB.
+    engine = change.engine if change.engine.has_workers else InProcessEngine()
+    return unpacked(engine.map("describing", partial(_describe, Copies.of(change.store), links), [packed(concepts)]))
+
+
+def _describe(copies: Copies, links: Sequence[LinkSettings], rows: bytes) -> bytes:
+    concepts, described = unpacked([rows]), []
+    for link in links:
+        known = linker_for(copies, link).concepts(concepts["concept_id"].to_pylist())
         known = known.filter(known["name"].is_valid())
         types = concepts["entity_type"].take(pc.index_in(known["concept_id"], concepts["concept_id"]))
         described.append(with_columns(known, entity_type=pc.coalesce(known["entity_type"], types)).cast(CONCEPTS))
         if not len(concepts := rows_without(concepts, known["concept_id"], "concept_id")):
             break
-    return pa.concat_tables([*described, concepts])
+    return packed(pa.concat_tables([*described, concepts]))
 
 
 def _send_ids(folder: Folder, buckets: int, files: Sequence[StoredFile]) -> Iterator[Message]:

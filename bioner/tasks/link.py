@@ -36,7 +36,12 @@ class LinkResult:
     seconds: float
 
 
-def open_linker(copies: Copies, link: LinkSettings) -> "Linker":
+def linker_for(copies: Copies, link: LinkSettings) -> "Linker":
+    """A worker keeps it for its next task."""
+    return load_once((copies.folder.root, repr(link)), lambda: _open_linker(copies, link), "linker")[0]
+
+
+def _open_linker(copies: Copies, link: LinkSettings) -> "Linker":
     from bioner.linking.linker import Linker
 
     model, terminologies, corrections = (
@@ -58,9 +63,8 @@ class Linking:
 
     @property
     def linker(self) -> "Linker":
-        link = self.settings.link
-        assert link
-        return load_once((self.copies.folder.root, repr(link)), lambda: open_linker(self.copies, link), "linker")[0]
+        assert self.settings.link
+        return linker_for(self.copies, self.settings.link)
 
     def link(self, mentions: pa.Table, documents: pa.Table) -> pa.Table:
         """`mentions` is `schema.MENTIONS` for these documents."""
