@@ -43,7 +43,10 @@ class Format:
     ) -> None:
         """Counts in `left_out` what the format has no room for."""
         write = import_module(f"bioner.formats.{self.writer}").write
-        write(documents, out, left_out, annotator) if self.name == "rdf" else write(documents, out, left_out)
+        if self.name == "rdf":  # the one format that names the annotator
+            write(documents, out, left_out, annotator)
+        else:
+            write(documents, out, left_out)
 
 
 _OWN, _CORPUS, _PUBLISHED = Origin.OWN_TEXT, Origin.CORPUS, Origin.PUBLISHED

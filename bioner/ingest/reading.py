@@ -14,6 +14,7 @@ from bioner.fingerprints import fingerprint_of
 from bioner.formats import names
 from bioner.formats.reading import Part
 from bioner.formats.table import Origin
+from bioner.garbage import collection_seldom
 from bioner.ingest.input_files import InputBatch, InputFile, input_batches
 from bioner.ingest.listing import Listing
 from bioner.ingest.options import ledger_options
@@ -28,9 +29,8 @@ from bioner.store.ledger import LEDGER, READER_VERSION
 from bioner.store.quarantine import FAILED_FILES, RECORDS, Problem, stage_problems
 from bioner.store.staging import Outcome, Staging
 from bioner.store.transaction import Transaction
-from bioner.tables import table_of
 
-_LEDGER_ROWS = "ledger"
+_LEDGER_ROWS = "ledger/inputs"
 
 
 def read_inputs(change: Transaction, pending: pa.Table, listing: Listing) -> tuple[list[Outcome], pa.Table]:
@@ -49,11 +49,12 @@ def read_inputs(change: Transaction, pending: pa.Table, listing: Listing) -> tup
     return outcomes, pa.concat_tables(_ledger_rows(staging, outcomes))
 
 
+@collection_seldom()
 def read_batch(staging: Staging, generation: int, purpose: str, batch: InputBatch) -> Outcome:
     reader = _BatchReader(ShardWriter(staging, generation))
     rows = list(filter(None, map(reader.add, batch)))
     parts = [
-        staging.write_table(f"{_LEDGER_ROWS}/inputs", table_of(rows, LEDGER)),
+        staging.write_table(_LEDGER_ROWS, pa.Table.from_pylist(rows, LEDGER)),
         *stage_problems(staging, FAILED_FILES, reader.failures),
         *stage_problems(staging, RECORDS, reader.problems),
     ]
@@ -81,7 +82,8 @@ def _still_wanted(staging: Staging, earlier: list[Outcome], pending: pa.Table) -
 
 
 def _ledger_rows(staging: Staging, outcomes: list[Outcome]) -> list[pa.Table]:
-    return concurrently(lambda outcome: read_table(staging.folder, outcome.parts[0]), outcomes)
+    parts = (part for outcome in outcomes for part in outcome.parts if part.path == _LEDGER_ROWS)
+    return concurrently(partial(read_table, staging.folder), parts)
 
 
 class _Checkpoint(NamedTuple):
@@ -97,7 +99,7 @@ class _BatchReader:
         self.failures: list[Problem] = []
         self.problems: list[Problem] = []
 
-    def add(self, file: InputFile) -> tuple[object, ...] | None:
+    def add(self, file: InputFile) -> dict[str, object] | None:
         """All of a file's records are staged, or none. Returns its row of the ledger, unless it failed."""
         entry, start = file.entry, self._checkpoint()
         try:
@@ -107,21 +109,17 @@ class _BatchReader:
             self.failures.append(Problem(entry.path, file.path, None, str(error)))
             return None
         self.counts["skipped" if is_skipped else "read"] += 1
-        source, options = (
-            None if file.path == entry.path else file.path,
-            ledger_options(entry.settings) if needs_options else None,
-        )
-        return (
-            entry.path,
-            entry.stamp,
-            entry.size,
-            file.identity(),
-            source,
-            options,
-            is_skipped,
-            entry.generation,
-            READER_VERSION,
-        )
+        return {
+            "path": entry.path,
+            "stamp": entry.stamp,
+            "size": entry.size,
+            "identity": file.identity(),
+            "source": None if file.path == entry.path else file.path,
+            "options": ledger_options(entry.settings) if needs_options else None,
+            "skipped": is_skipped,
+            "generation": entry.generation,
+            "reader_version": READER_VERSION,
+        }
 
     def _add_parts(self, file: InputFile, start: _Checkpoint) -> tuple[bool, bool]:
         """Whether the file was skipped, and whether other options could give other records."""

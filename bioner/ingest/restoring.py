@@ -22,10 +22,10 @@ from bioner.io.folder import concurrently
 from bioner.store import layout
 from bioner.store.files import read_table
 from bioner.store.keys import KEYS, Key, bucket_of, inputs_of, text_digest
-from bioner.store.ledger import UNKNOWN_OPTIONS, inputs_in_keys, read_ledger, rebuilt_ledger, sources_of
+from bioner.store.ledger import LEDGER, UNKNOWN_OPTIONS, inputs_in_keys, read_ledger, rebuilt_ledger, sources_of
 from bioner.store.shards import Shard
 from bioner.store.transaction import Transaction
-from bioner.tables import documents_of, is_among, packed, table_of, unpacked, with_columns
+from bioner.tables import documents_of, is_among, packed, table_of, unpacked
 
 
 @dataclass(frozen=True)
@@ -48,25 +48,21 @@ def rebuild_ledger(change: Transaction, faults: Collection[str]) -> None:
 def damaged_shards(change: Transaction, faults: Collection[str]) -> list[DamagedShard]:
     found, ledger = [], None
     for shard in change.store.shards(without_documents=True):
-        has_keys, has_documents = (
-            shard.keys.path not in faults,
-            not (shard.documents and shard.documents.path in faults),
-        )
+        has_keys = shard.keys.path not in faults
+        has_documents = not (shard.documents and shard.documents.path in faults)
         if has_keys and has_documents:
             continue
         ledger = ledger or read_ledger(change.store)
-        sources, needed = sources_of(ledger), set()
+        sources = sources_of(ledger)
         if has_keys:
             needed = set(inputs_of(read_table(shard.folder, shard.keys, ["source"])["source"].unique()).to_pylist())
             candidates = ledger.filter(pc.or_(is_among(sources, needed), is_among(ledger["path"], needed)))
         else:
             first, last = shard.keys.inputs or ("", "")
             candidates = ledger.filter(pc.and_(pc.greater_equal(sources, first), pc.less_equal(sources, last)))
-            needed = (
-                {first, last, *inputs_of(shard.read_documents(["source_file"])["source_file"].unique()).to_pylist()}
-                if has_documents
-                else {first, last}
-            )
+            needed = {first, last}
+            if has_documents:
+                needed.update(inputs_of(shard.read_documents(["source_file"])["source_file"].unique()).to_pylist())
         present = candidates.filter(
             pa.array(concurrently(partial(_exists, change), candidates["path"].to_pylist()), pa.bool_())
         )
@@ -90,19 +86,16 @@ def restore_shards(change: Transaction, damaged: Collection[DamagedShard]) -> No
             settings = settings.updated(settings_in_ledger(row["options"]))
         # Of an article in a PMC bucket, the version that was read before.
         version = pmc_version(source) if source.startswith("s3://") and not row["identity"] else None
-        entry_row = (
-            row["path"],
-            row["size"] or 0,
-            row["stamp"] or "",
-            False,
-            version and str(version),
-            listing.number_of(settings),
-        )
-        rows[source] = entry_row, row["generation"]
-    chosen = [rows[source] for source in sorted(rows)]
-    inputs = with_columns(
-        table_of([row for row, _ in chosen], INPUTS), generation=pa.array([own for _, own in chosen], pa.int32())
-    )
+        rows[source] = {
+            "path": row["path"],
+            "size": row["size"] or 0,
+            "stamp": row["stamp"] or "",
+            "named": False,
+            "versions": str(version) if version else None,
+            "settings": listing.number_of(settings),
+            "generation": row["generation"],
+        }
+    inputs = pa.Table.from_pylist([rows[source] for source in sorted(rows)], INPUTS.append(LEDGER.field("generation")))
     outcomes, _ = read_inputs(change, inputs, listing)
     without_documents = [entry.shard.name for entry in damaged if entry.has_keys]
     rank(change, outcomes, pa.array([], pa.string()), change.manifest.baseline_year, without_documents)
@@ -122,13 +115,8 @@ def _keys_from_documents(shard: Shard) -> pa.Table:
     for document in documents_of(shard.read_documents()):
         source = document.source_file or ""
         release = nlm_release(source) if document.pmid else None
-        origin = (
-            Origin.NLM
-            if release
-            else Origin.PUBLISHED
-            if document.pmid or document.pmcid or document.doi
-            else Origin.OWN_TEXT
-        )
+        is_published = document.pmid or document.pmcid or document.doi
+        origin = Origin.NLM if release else Origin.PUBLISHED if is_published else Origin.OWN_TEXT
         year, number = release or (0, 0)
         rank = (origin, year, document.version or 1, number, 0, source, 0)
         keys.append(Key(document.doc_id, *rank, False, text_digest(document), bucket_of(document.doc_id)))

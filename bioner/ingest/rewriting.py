@@ -99,9 +99,9 @@ class Rewriting:
             for row in verdicts.filter(verdicts["id_is_taken"]).to_pylist()
         ]
         outcome = Outcome(parts=stage_problems(self.staging, RECORDS, problems), counts={"lost": len(problems)})
-        own_paths = [layout.table_file(folder, shard.name) for folder in (layout.KEYS, layout.DOCUMENTS)]
+        keys_path, documents_path = (layout.table_file(own, shard.name) for own in (layout.KEYS, layout.DOCUMENTS))
         # The earlier versions stand in for a shard, and must be copied to become one.
-        is_in_place = shard.keys.path == own_paths[0]
+        is_in_place = shard.keys.path == keys_path
         if is_in_place and not leaves.any():
             return outcome, len(stays)
 
@@ -114,7 +114,7 @@ class Rewriting:
             outcome.parts.append(self.staging.write_table(f"{KEPT_BACK_DOCUMENTS}/{shard.name}", kept_back))
         keys = with_columns(keys, deleted=~has_document | retired).filter(~leaves | retired)
         outcome.files = stage_shard(self.staging, shard.name, keys, documents.filter(stays) if documents else None)
-        outcome.removed = own_paths[:1] if stays.any() else own_paths
+        outcome.removed = [keys_path] if stays.any() else [keys_path, documents_path]
         return outcome, int(stays.sum())
 
     def receive(self, shard: str, messages: list[Handover | ShardSize]) -> Iterator[Outcome]:

@@ -52,7 +52,8 @@ def verdicts_on(keys: pa.Table, baseline_year: int) -> Verdicts:
     keys = keys.sort_by(order)
     opens = opens_run(keys["doc_id"])
     document, places = np.cumsum(opens) - 1, np.arange(len(keys))
-    deleted, withdrawn, arrival, origin = (flags(keys[name]) for name in ("deleted", "withdrawn", "arrival", "origin"))
+    deleted, withdrawn = flags(keys["deleted"]), flags(keys["withdrawn"])
+    arrival, origin = keys["arrival"].to_numpy(), keys["origin"].to_numpy()
 
     wins_version = np.zeros(len(keys), bool)
     wins_version[np.unique(document << 32 | keys["version"].to_numpy(), return_index=True)[1]] = True
@@ -85,6 +86,8 @@ def verdicts_on(keys: pa.Table, baseline_year: int) -> Verdicts:
         "removed": is_removed,
         "removed_with_input": is_removed & withdrawn,
     }
+    loses = leaves & ~deleted & ~withdrawn
+    best_origin = origin[opens][document]
     table = with_columns(
         keys.select(["shard", "row"]),
         leaves=leaves,
@@ -97,19 +100,13 @@ def verdicts_on(keys: pa.Table, baseline_year: int) -> Verdicts:
             changes.REMOVED,
             pc.if_else(replaces, changes.REVISED, pc.if_else(is_current, changes.ADDED, None)),
         ),
-        id_is_taken=leaves
-        & ~deleted
-        & ~withdrawn
-        & (origin == Origin.OWN_TEXT)
-        & (origin[opens][document] > Origin.OWN_TEXT),
+        id_is_taken=loses & (origin == Origin.OWN_TEXT) & (best_origin > Origin.OWN_TEXT),
     )
     rivals = pa.table([keys["doc_id"], keys["source"], of_successor("source")], names=NameClash._fields)
     return Verdicts(
         table.filter(leaves | (arrival != Arrival.STORED)),
         {name: int(chosen.sum()) for name, chosen in counts.items()},
-        _name_clashes(
-            rivals.filter(leaves & ~deleted & ~withdrawn & has_successor & ~same_text & (origin == origin[successor]))
-        ),
+        _name_clashes(rivals.filter(loses & has_successor & ~same_text & (origin == origin[successor]))),
     )
 
 

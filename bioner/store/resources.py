@@ -28,19 +28,8 @@ def describe(origin: Path, files: Iterable[Path] | None = None) -> tuple[Resourc
     """A file, or these files of a folder (by default those directly in it), as it would lie in a store."""
     name = _FOLDER_NAME if origin.is_dir() else origin.name
     if files is None:
-        is_folder = origin.is_dir()
-        files = (
-            (path for path in origin.iterdir() if path.is_file() and path.name[0] not in "._")
-            if is_folder
-            else [origin]
-        )
-    found = {}
-    for path in sorted(files):
-        with path.open("rb") as file:
-            found[path] = (
-                Path(name, path.relative_to(origin)).as_posix(),
-                hashlib.file_digest(file, "sha256").hexdigest()[:32],
-            )
+        files = filter(_is_shown_file, origin.iterdir()) if origin.is_dir() else [origin]
+    found = {path: (Path(name, path.relative_to(origin)).as_posix(), _checksum_of_file(path)) for path in sorted(files)}
     digest = checksum_of(repr(list(found.values())).encode())[:24]
     return Resource(digest, name, str(origin.resolve())), {
         path: StoredFile(f"{layout.RESOURCES}/{digest}/{relative}", path.stat().st_size, 0, checksum)
@@ -95,10 +84,17 @@ class Copies:
 
 
 def _is_sound(path: Path, file: StoredFile) -> bool:
-    if not path.is_file():
-        return False
+    return path.is_file() and _checksum_of_file(path) == file.checksum
+
+
+def _checksum_of_file(path: Path) -> str:
+    """As `checksum_of` its content, which may be too large to hold."""
     with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest().startswith(file.checksum)
+        return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+
+
+def _is_shown_file(path: Path) -> bool:
+    return path.is_file() and not path.name.startswith((".", "_"))
 
 
 def _download_folder() -> str:

@@ -127,16 +127,15 @@ def _with_tagger(
     change: Transaction, request: SetRequest, old: SetSettings | None
 ) -> tuple[SetSettings, "PackedAnnotator | None"]:
     own = old.tagger if old else None
-    if old and own and not request.names_a_tagger and not (request.replace and own.is_bundled):
+    takes_new_bundled_model = request.replace and own and own.is_bundled
+    if old and own and not request.names_a_tagger and not takes_new_bundled_model:
         return old, None
     model, heads = None, None
     if not request.lexicons:
-        has_own_model = own and own.model and not request.model and not (request.replace and own.is_bundled)
-        model = (
-            Copies.of(change.store).path(own.model)
-            if own and own.model and has_own_model
-            else find_model(request.model)
-        )
+        if own and own.model and not request.model and not takes_new_bundled_model:
+            model = Copies.of(change.store).path(own.model)
+        else:
+            model = find_model(request.model)
         heads = request.heads or (own.heads if own and not (request.replace and request.model) else None)
         read_settings(model)
         if old and own and own.model and (own.model.digest, own.heads) == (describe(model)[0].digest, heads):
@@ -151,9 +150,8 @@ def _with_tagger(
     check_replaceable(change, request.name, packed.fingerprint, request.replace)
     lexicons = tuple((entity_type, keep(change, path)) for entity_type, path in request.lexicons)
     tagger = TaggerSettings(keep(change, model) if model else None, heads, model == BUNDLED, lexicons)
-    return SetSettings(
-        "tagged", packed.fingerprint, tagger, link=old.link if old and old.kind == "tagged" else None
-    ), packed
+    link = old.link if old and old.kind == "tagged" else None
+    return SetSettings("tagged", packed.fingerprint, tagger, link=link), packed
 
 
 def _pack(
