@@ -6,7 +6,7 @@ those of the whole store. Only they reach the driver.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import nsmallest
 from typing import Literal, NamedTuple
@@ -34,6 +34,8 @@ _COUNTS = ("documents", "mentions")
 #   concepts  `concept_id`, `mention` and `year`. A row counts either one string or, where `mention` is null, one year
 #   unlinked  `mention`
 Kind = Literal["totals", "concepts", "unlinked"]
+# By annotator and kind, counts that have yet to be added up.
+_Tables = dict[tuple[str, Kind], list[pa.Table]]
 # The column that decides a row's bucket.
 _SUBJECTS: dict[Kind, str] = {"totals": "entity_type", "concepts": "concept_id", "unlinked": "mention"}
 
@@ -62,24 +64,31 @@ def count_mentions(engine: Engine, store: Snapshot, names: Sequence[str]) -> Cou
 
 def _send(names: Sequence[str], buckets: int, shards: Sequence[Shard]) -> Iterator[Message | str]:
     """Also yields its documents for the sample."""
-    tables: dict[tuple[str, Kind], pa.Table] = {}
+    held: _Tables = defaultdict(list)
     sample: list[str] = []
     for shard in shards:
         documents = shard.read_documents(["doc_id", "year"])
         for name, file in shard.read_sets(names).items():
             for kind, table in _counted(file.table, documents).items():
-                earlier = tables.get((name, kind))
-                tables[name, kind] = table if earlier is None else _summed(pa.concat_tables([earlier, table]))
+                held[name, kind].append(table)
             sample = _drawn([*sample, *file.table["doc_id"].unique().to_pylist()])
-        if sum(map(len, tables.values())) > _MOST_ROWS_HELD:
-            yield from _to_buckets(tables, buckets)
-            tables = {}
-    yield from _to_buckets(tables, buckets)
+        if _rows_in(held) > _MOST_ROWS_HELD:
+            for tables in held.values():
+                tables[:] = [_summed(pa.concat_tables(tables))]
+            if _rows_in(held) > _MOST_ROWS_HELD // 2:
+                yield from _to_buckets(held, buckets)
+                held.clear()
+    yield from _to_buckets(held, buckets)
     yield from sample
 
 
-def _to_buckets(tables: Mapping[tuple[str, Kind], pa.Table], buckets: int) -> Iterator[Message]:
-    for (name, kind), table in tables.items():
+def _rows_in(held: _Tables) -> int:
+    return sum(len(table) for tables in held.values() for table in tables)
+
+
+def _to_buckets(held: _Tables, buckets: int) -> Iterator[Message]:
+    for (name, kind), tables in held.items():
+        table = _summed(pa.concat_tables(tables)) if len(tables) > 1 else tables[0]
         subjects = table[_SUBJECTS[kind]].combine_chunks().dictionary_encode()
         distinct_homes = [stable_hash(subject) % buckets for subject in subjects.dictionary.to_pylist()]
         homes = pa.array(distinct_homes, pa.int32()).take(subjects.indices)

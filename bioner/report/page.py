@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import jinja2
 
 import bioner
+from bioner.engine.in_process import engine_for
 from bioner.engine.interface import Engine
 from bioner.errors import BionerError, UsageError
 from bioner.formats.registries import concept_address
@@ -46,7 +47,7 @@ def report_page(engine: Engine, store: Snapshot, names: Sequence[str], gold: Gol
     for name in names:
         store.settings_of(name)
     scored = gold_part(engine, store, names, gold) if gold else None
-    counts = count_mentions(engine, store, names)
+    counts = count_mentions(engine_for(engine, sum(shard.size for shard in store.shards())), store, names)
     overviews = {name: overview_of(counts, name) for name in names}
     samples = fetch(engine, store, sets_named(names), counts.sample_ids)
     pairs = list(itertools.combinations(names, 2))
