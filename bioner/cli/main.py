@@ -6,6 +6,7 @@ It imports heavy libraries inside `run`, so that `--help` answers at once.
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -45,6 +46,8 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # texts have Greek letters, which not every locale has
     try:
         parser, commands = build_parser()
         arguments = parser.parse_args(with_config(sys.argv[1:] if argv is None else argv, commands))

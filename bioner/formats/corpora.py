@@ -65,7 +65,12 @@ def load_corpus(paths: Iterable[Path], labels: Mapping[str, str] | None = None) 
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    inside = (file for file in sorted(path.rglob("*")) if file.is_file())
+    # Folders whose names begin with _ or . hold bookkeeping, such as an export's receipts.
+    inside = (
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and not any(name.startswith(("_", ".")) for name in file.parent.relative_to(path).parts)
+    )
     # Many corpora end in .txt, but so does the text that belongs to a brat file.
     return [file for file in inside if not names.is_plainly_not_input(str(file), text_files=not _has_standoff(file))]
 

@@ -87,7 +87,11 @@ class ImportReader:
                         one.concept_confidence is not None for one in record.mentions
                     )
                 self._add(content, (record.document.doc_id, source, msgspec.msgpack.encode(record)))
-        if file.is_named and not (content.parts or content.rows):
+        is_empty = not (content.parts or content.rows)
+        if is_empty and content.problems:
+            first = content.problems[0]
+            raise BadInput(f"none of its records can be used (at {first.position}, {first.reason}); mend them")
+        if is_empty and file.is_named:
             raise BadInput("it holds no records; leave it out")
         return content
 

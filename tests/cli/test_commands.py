@@ -114,6 +114,12 @@ def test_show_prints_tagged_sentences(bioner, tmp_path):
     assert "chemical" in bioner("show", "--store", tmp_path / "store", "--sentences", 1).out.splitlines()[2]
 
 
+def test_output_in_a_locale_without_greek_letters(bioner, tmp_path):
+    bioner("ingest", save(tmp_path / "α.xml", "<html/>"), "--store", tmp_path / "store")
+    shown = command("bioner", "status", "--store", tmp_path / "store", env=ACTIVATED | {"PYTHONIOENCODING": "ascii"})
+    assert (shown.returncode, "\\u03b1.xml" in shown.stdout) == (0, True)
+
+
 def test_status_lists_coverage_and_the_quarantine(bioner, tmp_path):
     store, title = tmp_path / "store", "Aspirin-induced asthma: an invented letter with no abstract."
     bioner("run", SAMPLE, save(tmp_path / "page.xml", "<html/>"), "--store", store)

@@ -216,6 +216,13 @@ def test_no_csv_cell_is_a_formula_and_each_comes_back(text):
     assert spans(read(content, "part.csv")[0].mentions) == [(0, len(text), text)]
 
 
+def test_csv_that_r_has_saved_again():
+    header = "doc_id,start_char,end_char,mention,entity_type,confidence,concept_ids,concept_name,voters"
+    (back,) = read(f"{header}\n1,0,2,NA,gene,NA,NA,NA,NA\n1,5,7,NA,gene,0.5,NCBIGene:1,NA,NA\n", "part.csv")
+    linked = Mention(5, 7, "NA", "gene", 0.5, ("NCBIGene:1",), concept_name="NA")
+    assert back.mentions == [Mention(0, 2, "NA", "gene"), linked]
+
+
 @given(annotated_documents())
 def test_csv_gives_back_the_mentions(annotated):
     back = [mention for record in read(written("csv", annotated)[0], "part.csv") for mention in record.mentions]

@@ -76,6 +76,8 @@ def test_a_table_without_text_is_checked_against_the_store(do, store, tmp_path):
     )
     do("import", tmp_path / "t.parquet", "--annotator", "table")
     assert mentions(store, "table") == [("1", 59, 64, "fever"), ("2", 0, 5, "Fever")]
+    pd.read_parquet(tmp_path / "t.parquet").assign(entity_type=b"Disease").to_parquet(tmp_path / "bytes.parquet")
+    assert "bytes, not text" in do("import", tmp_path / "bytes.parquet", "--annotator", "table", status=1).err
 
 
 def test_offsets_of_a_table_without_text_that_no_text_can_have(do, store, tmp_path):
@@ -154,6 +156,12 @@ def test_export_then_import_gives_back_the_mentions(do, store, tmp_path, kind):
     assert mentions(store, "back", columns) == mentions(store, "theirs", columns)
 
 
+def test_an_export_folder_serves_as_gold(do, tmp_path):
+    do("export", "--annotator", "theirs", "--format", "jsonl", "--out", tmp_path / "_out")
+    scores = json.loads(do("evaluate", "--annotator", "theirs", "--gold", tmp_path / "_out", "--json").out)
+    assert (scores["counts"]["documents"], scores["annotators"]["theirs"]["micro"]["f1"]) == (2, 1)
+
+
 def test_an_export_folder_that_executors_cannot_see_is_an_error(do, tmp_path, monkeypatch):
     def on_another_disk(engine, label, task, items):
         if label == "exporting":
@@ -212,6 +220,9 @@ def test_a_summary_says_done_only_if_the_exit_status_is_0(do, store, tmp_path):
     elsewhere = save(tmp_path / "elsewhere.pubtator", pubtator(99, "Fever.", "", ("Fever", "Disease")))
     outcome, error = ending("import", elsewhere, "--annotator", "theirs", status=1)
     assert (outcome, "none of its documents is in the store (1 read)" in error) == ("failed", True)
+
+    without_id = save(tmp_path / "no-id.jsonl", '{"id": null, "text": "Fever.", "mentions": []}')
+    assert "the row has no id" in do("import", without_id, "--annotator", "theirs", status=1).err
 
     broken, unread = save(tmp_path / "broken.xml", "<html/>"), ("incomplete", "1 file could not be read")
     assert ending("import", tmp_path / "theirs.txt", broken, "--annotator", "theirs", status=1) == unread

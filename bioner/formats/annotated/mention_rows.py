@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from bioner.errors import BadInput
 from bioner.formats.annotated.gold_spans import add_span, strings_of
 from bioner.formats.documents.own_tables import Row, document_of, plain_id, plain_name
 from bioner.schema import ANNOTATIONS, AnnotatedDocument, Record, Rejected
@@ -36,6 +37,8 @@ def read(rows: Iterable[tuple[int, Row] | Rejected], names: dict[str, str], from
         number, cells = numbered
         row = {ours: cells[theirs] for theirs, ours in names.items()}
         row = _from_cells(row) if from_spreadsheet else row
+        if isinstance(row["mention"], bytes) or isinstance(row["entity_type"], bytes):
+            raise BadInput("its mentions or types are bytes, not text; write those columns as strings")
         doc_id, text = row["doc_id"], row.get("text")
         if not annotated or current != (doc_id, text):
             document = document_of(number, doc_id, text)
@@ -55,5 +58,9 @@ def read(rows: Iterable[tuple[int, Row] | Rejected], names: dict[str, str], from
 
 def _from_cells(cells: Row) -> dict[str, Any]:
     row = {name: cell[1:] if cell[:1] == "'" and _FORMULA_START.match(cell) else cell for name, cell in cells.items()}
+    # R writes NA in every empty cell. As a mention, and as the name of a concept, it may be the gene NA.
+    may_be_missing = ["confidence", "concept_ids", "concept_confidence", "voters"]
+    may_be_missing += ["concept_name"] * (row.get("concept_ids") == "NA")
+    row |= {name: "" for name in may_be_missing if row.get(name) == "NA"}
     voters = list(filter(None, row.get("voters", "").split(LIST_SEPARATOR)))
     return row | {"doc_id": plain_id(row["doc_id"]), "voters": voters, "concept_ids": row.get("concept_ids") or None}
