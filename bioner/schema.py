@@ -1,7 +1,8 @@
 """Every record and table, declared once. Offsets are half-open and count Unicode code points."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -70,6 +71,9 @@ class Mention(NamedTuple):
     sentence_end: int | None = None
     concept_name: str | None = None
     concept_confidence: float | None = None
+
+
+span_of: Callable[[Mention], tuple[int, int]] = attrgetter("start_char", "end_char")
 
 
 def mentions_within(mentions: Iterable[Mention], start: int, end: int) -> list[Mention]:

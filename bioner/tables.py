@@ -63,6 +63,7 @@ def mentions_of(table: pa.Table) -> list[Mention]:
 
 
 def packed(table: pa.Table) -> bytes:
+    """For a message between tasks. `unpacked` joins such parts into one table."""
     sink = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
@@ -117,6 +118,7 @@ def with_all_columns(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 
 def flags(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """A column of booleans without nulls, as a NumPy mask."""
     return column.to_numpy(zero_copy_only=False)
 
 

@@ -165,7 +165,7 @@ class _Repair:
             for command in settings.imports:
                 import_files(change, name, command, only_shards=shards | new_shards)
             change.manifest.sets[name] = settings
-        # The quarantine has said all this before.
+        # The repeated imports' problems are in the quarantine already, or have been settled since.
         change.discard_parts(quarantine.KIND)
         relearnt = [
             name

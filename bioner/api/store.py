@@ -139,7 +139,7 @@ class Store(StoreReader):
         cores: int | None = None,
     ) -> "ImportResult":
         from bioner.api.importing import import_files
-        from bioner.tasks.import_ import FINGERPRINT
+        from bioner.tasks.import_placing import FINGERPRINT
 
         input_s3_endpoint = self._endpoint_of(files := paths_of(files), input_s3_endpoint)
         with self._writing("import", cores) as change:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from bioner.engine.interface import Engine
 from bioner.report.counting import COMMONEST
 from bioner.report.excerpts import Opening, Step, context_of, excerpt, outer_first
-from bioner.schema import Document, Mention
+from bioner.schema import Document, Mention, span_of
 from bioner.scoring.against_gold import Gold, score_annotators
-from bioner.scoring.annotation import ComparedDocument, span_of
+from bioner.scoring.annotation import ComparedDocument
 from bioner.scoring.evaluation import AnnotatorResults, Evaluation
 from bioner.scoring.matching import Criterion
 from bioner.scoring.placing import place

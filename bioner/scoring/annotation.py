@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import NamedTuple
 
-from bioner.schema import Document, Mention
+from bioner.schema import Document, Mention, span_of
 from bioner.scoring.stretches import Stretches
-
-span_of = attrgetter("start_char", "end_char")
 
 
 @dataclass(slots=True)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bioner.schema import Mention
-from bioner.scoring.annotation import span_of
+from bioner.schema import Mention, span_of
 from bioner.scoring.measures import CALIBRATION_BINS, Score, calibration_error, count_confidence, ratio
 
 

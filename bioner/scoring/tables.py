@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bioner.formats.wording import without_control_codes
 from bioner.scoring.concepts import ConceptScores
 from bioner.scoring.evaluation import AnnotatorResults, ConceptResults, Evaluation, Measures, MentionScores
 
@@ -103,8 +104,7 @@ def _counts(row: MentionScores | ConceptScores) -> list[str]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    # Types come from users' files, and must not send the terminal commands.
-    rows = [["".join(own if own.isprintable() else "\ufffd" for own in label), *cells] for label, *cells in rows]
+    rows = [[without_control_codes(label), *cells] for label, *cells in rows]
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     return "\n".join(
         "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()

@@ -7,8 +7,8 @@ from functools import reduce
 
 import numpy as np
 
-from bioner.schema import Mention
-from bioner.scoring.annotation import Annotation, span_of
+from bioner.schema import Mention, span_of
+from bioner.scoring.annotation import Annotation
 from bioner.scoring.concepts import ConceptTally
 from bioner.scoring.matching import Criterion, overlapping, pair_up
 from bioner.scoring.measures import Score, calibration_error, count_confidence

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from bioner.schema import Mention
-from bioner.scoring.annotation import Annotation, span_of
+from bioner.schema import Mention, span_of
+from bioner.scoring.annotation import Annotation
 from bioner.scoring.stretches import Stretches, reaches
 from bioner.silver.concepts import voted_concept
 

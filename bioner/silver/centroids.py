@@ -9,8 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bioner.schema import Mention
-from bioner.scoring.annotation import span_of
+from bioner.schema import Mention, span_of
 from bioner.silver.ballots import Ballot, Candidate, clusters_of, share_of_votes, votes_needed
 
 

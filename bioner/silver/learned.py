@@ -34,7 +34,7 @@ class Pooling:
 
 # Chosen on dev data.
 POOLING = Pooling(0.03, 0.95, 0.35, slope=0.2, bias=1.0)
-# What statistics that name no constants were made with.
+# Those of bioner 0.2.0, whose statistics name no constants.
 FIRST_POOLING = Pooling(0.15, 0.9, 0.41)
 
 

@@ -36,10 +36,8 @@ class Harmoniser:
         """The silver standard's mentions, with the types and stretches that enough annotators looked at."""
         least_voters = 1 if self.method == "learned" else self.votes or 1
         silver = coverage_of(annotations.values(), least_voters)
-        for annotation in annotations.values():
-            if annotation.mentions:
-                silver.mentions = self._elected(text, annotations)
-                break
+        if any(annotation.mentions for annotation in annotations.values()):
+            silver.mentions = self._elected(text, annotations)
         return silver
 
     def notices(self) -> list[str]:

@@ -71,7 +71,7 @@ def gather_changes(engine: Engine, staging: Staging, run: str, parts: Sequence[S
             rows = 0
         batches[-1] += own
         rows += sum(part.rows for part in own)
-    # A part of a million rows is a few megabytes, but its time goes by the rows.
+    # Rows of the feed pack so well that their bytes understate the work, so each counts for 16 more.
     engine = engine_for(engine, sum(16 * part.rows + part.size for part in parts))
     return engine.map("listing", partial(_merge, staging, run), list(enumerate(batches)))
 

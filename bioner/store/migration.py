@@ -93,7 +93,9 @@ def _migrate_quarantine(staging: Staging, annotators: frozenset[str], files: Seq
     for file in files:
         imported = _IMPORT_FILE.fullmatch(layout.name_of(file.path))
         for source, position, reason in zip(*read_table(staging.folder, file).to_pydict().values(), strict=True):
-            annotator = imported[1] if imported else source.partition("annotator=")[2] * source.startswith("annotator=")
+            # A mention whose text an update changed has its set for a source.
+            set_in_source = source.removeprefix("annotator=") if source.startswith("annotator=") else ""
+            annotator = imported[1] if imported else set_in_source
             subject = quarantine.subject_of(source, reason)
             if position is None and subject == source:
                 owner = quarantine.FAILED_FILES

@@ -30,6 +30,7 @@ KIND = "quarantine"
 FAILED_FILES, RECORDS = "files", "records"
 FILES_PER_OWNER = 16
 FAILURES_SHOWN = 20
+_BYTES_A_ROW = 100
 _WITH_SUBJECTS = QUARANTINE.insert(0, pa.field("subject", pa.string()))
 _TWIN_FOLDERS = (layout.QUARANTINE_SUBJECTS, layout.QUARANTINE)
 _DOCUMENT_IN_REASON = re.compile(r"document (.+?): |the text of (.+?) changed under ")
@@ -100,7 +101,7 @@ def failures_in(staging: Staging, outcomes: Iterable[Outcome]) -> list[Failure]:
 
 def update_quarantine(engine: Engine, staging: Staging, store: Snapshot, parts: Sequence[StoredFile]) -> list[Outcome]:
     old = {layout.name_of(file.path): file for file in store.files_in(layout.QUARANTINE_SUBJECTS)}
-    engine = engine_for(engine, sum(100 * file.rows for file in (*parts, *old.values())))
+    engine = engine_for(engine, sum(_BYTES_A_ROW * file.rows for file in (*parts, *old.values())))
     update = _Update(staging, old)
     return engine.exchange(
         "quarantining", update.send, shard_groups(engine, parts), update.rewrite, width=FILES_PER_OWNER

@@ -82,9 +82,9 @@ def export(
     done = _still_sound(
         engine, out, {name: own for name, own in earlier.items() if own and own.state == states.get(name)}, shards
     )
-    planned = {name for shard in shards for name in job.file_names(shard)} | (
-        {REMOVED_FILE} if settings.since else set()
-    )
+    planned = {name for shard in shards for name in job.file_names(shard)}
+    if settings.since:
+        planned.add(REMOVED_FILE)
     out.check_free(planned, own_files)
     heading = {"store": store.manifest.store_id, "annotator": annotator, "settings": asdict(job.settings)}
     folder.delete(layout.SUCCESS)
@@ -92,7 +92,7 @@ def export(
     concurrently(out.delete_receipt, earlier.keys() - done.keys())
     concurrently(folder.delete, own_files.intersection(folder.names()) - {receipt.file for receipt in done.values()})
 
-    removed: list[str] = []
+    removed: list[str] = []  # each has the lines of many ids
     if settings.since:
         written, removed = export_changes(engine, store, job, shards)
         folder.write(REMOVED_FILE, "".join(removed).encode())
@@ -120,6 +120,7 @@ def export(
 def _still_sound(
     engine: Engine, out: ExportFolder, receipts: dict[str, Receipt], shards: dict[str, Shard]
 ) -> dict[str, Receipt]:
+    # Checking a part is far lighter than the work by which `engine_for` judges a job.
     engine = engine_for(engine, sum(shards[name].size for name in receipts) // 8)
     verdicts = engine.map("checking", out.is_sound, list(receipts.values()))
     return {name: receipt for (name, receipt), is_sound in zip(receipts.items(), verdicts, strict=True) if is_sound}

@@ -37,7 +37,9 @@ class ExportFolder:
         if f"{root}/".startswith(f"{store.folder.root}/"):
             raise UsageError(f"{root}: that is inside the store; export to a folder outside it")
         if (content := self.folder.read_optional(EXPORT_SUMMARY)) is None:
-            if self.folder.exists("") or any(not name.startswith(".") for name in self.folder.names()):
+            if self.folder.exists(""):
+                raise BionerError(f"{root}: that is a file; export to a new or empty folder")
+            if any(not name.startswith(".") for name in self.folder.names()):
                 raise BionerError(f"{root}: it holds other files; export to a new or empty folder")
             return set()
         try:
@@ -48,13 +50,11 @@ class ExportFolder:
         if held != (annotator, format_name):
             raise BionerError(f"{root}: it holds an export of {held[0]} as {held[1]}; export to a new or empty folder")
         # An export from a store of format 1 names neither its store nor its files, but its shards tell both.
-        shards = [name.removesuffix(".json") for name in self.folder.names(EXPORT_RECEIPTS)]
+        shards = {name.removesuffix(".json") for name in self.folder.names(EXPORT_RECEIPTS)}
         if earlier.get("store"):
             is_ours = earlier["store"] == store.manifest.store_id
         else:
-            is_ours = not shards or not {shard.name for shard in store.shards(without_documents=True)}.isdisjoint(
-                shards
-            )
+            is_ours = not shards or any(shard.name in shards for shard in store.shards(without_documents=True))
         if not is_ours:
             raise BionerError(f"{root}: it holds an export of another store; export to a new or empty folder")
         return set(

@@ -71,7 +71,8 @@ class PartWriter:
         doc_ids -= {
             doc_id for doc_id, own in file.coverage.stretches.items() if not any(own.get(name, True) for name in wanted)
         }
-        doc_ids &= self.doc_ids.value if self.doc_ids else doc_ids
+        if self.doc_ids:
+            doc_ids &= self.doc_ids.value
         mentions = rows_among(rows_among(file.table, doc_ids), wanted, "entity_type")
         if self.settings.min_confidence:
             least = pa.scalar(self.settings.min_confidence, pa.float32())

@@ -71,7 +71,7 @@ def sample(engine: Engine, store: Snapshot, names: Sequence[str], size: int) -> 
     """About `size` of the documents that two or more of these sets cover."""
     shards = [shard for shard in store.shards() if len(shard.sets.keys() & names) > 1]
     covered = ([facts.documents for facts in map(shard.facts, names) if facts] for shard in shards)
-    # All but the largest set of a shard, which is the most that can be shared.
+    # An estimate from above: no more than the largest set of a shard covers, nor than all the others together.
     shared = sum(min(sum(counts) - max(counts), max(counts)) for counts in covered)
     engine = engine_for(engine, sum(shard.size for shard in shards))
     return _collect(engine, shards, sets_named(names), partial(_shared_sample, names, size / max(shared, 1)))

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from typing import IO, Any
 
 from bioner.formats.annotated.bioc import DOCUMENT_INFONS, Node
-from bioner.formats.annotated.writing import covering_passages, merged, short, span_of
+from bioner.formats.annotated.writing import covering_passages, merged, short
 from bioner.formats.concept_ids import pubtator_ids
 from bioner.formats.documents.sections import NCBI_SECTION_TYPES
 from bioner.formats.labels import pubtator_label
-from bioner.schema import AnnotatedDocument, Mention
+from bioner.schema import AnnotatedDocument, Mention, span_of
 
 # BioC's specification counts bytes, but PubTator and most readers count code points.
 COLLECTION_INFONS = {"offsets": "Unicode code points, not bytes"}

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from bioner.formats.annotated.mention_rows import LIST_SEPARATOR, as_text_cell
-from bioner.formats.annotated.writing import Span, merged, sections_of, sentences_of, span_of
-from bioner.schema import AnnotatedDocument
+from bioner.formats.annotated.writing import Span, merged, sections_of, sentences_of
+from bioner.schema import AnnotatedDocument, span_of
 
 _HEADER = (
     "doc_id", "mention", "entity_type", "concept_ids", "concept_name", "sentence", "section", "confidence",

@@ -16,10 +16,9 @@ from bioner.formats.annotated.writing import (
     merged,
     sentences_of,
     short,
-    span_of,
 )
 from bioner.io.xml_text import DECLARATION, escaped, quoted, writable
-from bioner.schema import AnnotatedDocument, Mention
+from bioner.schema import AnnotatedDocument, Mention, span_of
 
 GROUPS = {
     "chemical": "CHED",

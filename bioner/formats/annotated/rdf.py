@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import IO
 from urllib.parse import quote
 
-from bioner.formats.annotated.writing import sections_of, short, span_of
+from bioner.formats.annotated.writing import sections_of, short
 from bioner.formats.registries import concept_address, in_bioregistry
-from bioner.schema import AnnotatedDocument, Document, Mention
+from bioner.schema import AnnotatedDocument, Document, Mention, span_of
 
 _PREFIXES = """\
 @prefix bioner: <urn:bioner:term:> .

@@ -28,10 +28,6 @@ def short(share: float | None) -> str:
     return "" if share is None else f"{share:.6g}"
 
 
-def span_of(mention: Mention) -> Span:
-    return mention.start_char, mention.end_char
-
-
 def merged(spans: Iterable[Span]) -> list[Span]:
     """In order, with those that overlap made one."""
     result: list[Span] = []
