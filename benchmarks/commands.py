@@ -5,11 +5,16 @@ Spark would add the same few seconds to most rows and hide the rest. Only `tag_d
 """
 
 import argparse
+import hashlib
+import json
 import shutil
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from benchmarks.harmonisation import LEXICONS
@@ -26,6 +31,12 @@ INPUTS: dict[str, Callable[[Path], list[Path]]] = {
     "10 articles": lambda data: articles(data, 10),
     "300 articles": lambda data: articles(data, 300),
 }
+# Fine-tunes the bundled model on its own exported mentions.
+RECIPE = """
+start_from = "bundled"
+training = { epochs = 1 }
+corpus = [{ name = "exported", unsplit = FILES }]
+"""
 
 
 def bioner(*arguments: object, stdin: Path = Path("/dev/null")) -> Measured:
@@ -64,6 +75,35 @@ def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Mea
     yield "`Store`, reading two tables", partial(plain, "read_store", store)
     yield "`tag_dataframe`", partial(plain, "dataframe", store)
     yield "`embed`, one pass", partial(bioner, "embed", store, "--out", work / "vectors.bin", "--epochs", 1)
+    (work / "recipe.toml").write_text(RECIPE.replace("FILES", json.dumps(list(map(str, gold)))))
+    yield "`train`, one epoch", partial(bioner, "train", work / "recipe.toml", "--out", work / "model")
+    if all(file.name.startswith("pubmed") for file in files):
+        with local_pubmed(files, work / "server") as url:
+            yield (
+                "`download pubmed`, from a local server",
+                partial(bioner, "download", "pubmed", "--url", url, "--out", work / "mirror"),
+            )
+
+
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+@contextmanager
+def local_pubmed(files: list[Path], folder: Path) -> Iterator[str]:
+    """The address of a server on this machine that offers these files as NLM does."""
+    for name in ("baseline", "updatefiles"):
+        (folder / name).mkdir(parents=True)
+    for file in files:
+        (folder / "baseline" / file.name).symlink_to(file)
+        (folder / "baseline" / f"{file.name}.md5").write_text(hashlib.md5(file.read_bytes()).hexdigest())
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def column(name: str, files: list[Path]) -> dict[str, str]:
@@ -86,8 +126,8 @@ if __name__ == "__main__":
     inputs = [INPUTS[name](arguments.data) for name in arguments.only]
     with ThreadPoolExecutor(2) as pool:  # which changes processor time little
         columns = dict(zip(arguments.only, pool.map(column, arguments.only, inputs), strict=True))
-    labels = next(iter(columns.values()))
+    labels = max(columns.values(), key=len)
     print_table(
         ["Command, processor time and peak memory", *columns],
-        [[label, *(own[label] for own in columns.values())] for label in labels],
+        [[label, *(own.get(label, "") for own in columns.values())] for label in labels],
     )

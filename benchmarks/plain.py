@@ -20,9 +20,10 @@ def time_calls(stage: str, owner: object, name: str) -> None:
     function = getattr(owner, name)
 
     def timed(*arguments: object, **keywords: object) -> object:
-        started = time.process_time()
+        started, before = time.process_time(), spent[stage]
         result = function(*arguments, **keywords)
-        spent[stage] += time.process_time() - started
+        # This overwrites what any calls within this one have added, so that no time counts twice.
+        spent[stage] = before + time.process_time() - started
         return result
 
     setattr(owner, name, timed)
@@ -52,7 +53,7 @@ def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
 
     tagger = Tagger.load(precision=precision)
     tagger.tag([WARM_UP])
-    # What a GPU would take over: the scripted modules, and writing the types' tables.
+    # What a GPU would take over: the modules, and writing the types' tables.
     time_calls("network", torch.nn.Module, "__call__")
     time_calls("network", torch.Tensor, "index_copy_")
     # What a task of a job runs. The last release gave no ids by default.

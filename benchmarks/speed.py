@@ -45,15 +45,16 @@ def compile_loops() -> None:
 
 def tagging(bench: Bench) -> None:
     texts = texts_file(bench.data)
-    rounds = [
-        (plain("tag", texts).answer(), plain("tag", texts, source=release()).answer(), bench.peer_rates("flair", texts))
-        for _ in range(bench.rounds)
-    ]
-    now, released, flair_rounds = zip(*rounds, strict=True)
+
+    def both_sides(precision: str) -> list[dict[str, float]]:
+        return [plain("tag", texts, precision, source=source).answer() for source in (CHECKOUT, release())]
+
+    rounds = [(both_sides("auto"), bench.peer_rates("flair", texts), both_sides("fp32")) for _ in range(bench.rounds)]
+    auto, flair_rounds, fp32 = zip(*rounds, strict=True)
     flair = max(rate for rates in flair_rounds for rate in rates.values())
 
-    def row(label: str, name: str, best: type, form: str, unit: float = 1) -> list[str]:
-        ours, theirs = (best(one[name] for one in side) / unit for side in (now, released))
+    def row(label: str, name: str, best: type, form: str, unit: float = 1, runs: tuple = auto) -> list[str]:
+        ours, theirs = (best(one[name] for one in side) / unit for side in zip(*runs, strict=True))
         return [label, format(ours, form), format(theirs, form), f"{ours / theirs:.2f}"]
 
     rows = [
@@ -63,6 +64,9 @@ def tagging(bench: Bench) -> None:
         row("… times Flair in batches", "single_rate", max, ".1f", flair),
         row("Microseconds a token outside the network", "outside", min, ".2f"),
         row("Seconds from a new process to the first result", "ready", min, ".1f"),
+        # What a processor without instructions for int8 or bf16 runs.
+        row("Abstracts a second in fp32, 10,000 a call", "rate", max, ",.0f", runs=fp32),
+        row("Abstracts a second in fp32, one a call", "single_rate", max, ",.0f", runs=fp32),
     ]
     print_table(["Tagging on one core", "bioner", RELEASE, "Ratio"], rows)
 

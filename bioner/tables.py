@@ -14,6 +14,7 @@ from bioner.garbage import collection_paused
 from bioner.schema import ANNOTATIONS, DOCUMENTS, Document, Mention, Passage
 
 Values: TypeAlias = Collection[str] | pa.Array | pa.ChunkedArray
+_FEW_ROWS = 2000
 
 
 def table_of(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
@@ -55,11 +56,24 @@ def mentions_of(table: pa.Table) -> list[Mention]:
         columns: dict[str, Iterable[Any]] = {"voters": itertools.repeat(())}
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in Mention._fields:
-                columns[name] = (
-                    map(tuple, column.to_pylist()) if name in ("concept_ids", "voters") else column.to_pylist()
-                )
+                columns[name] = _python_values(column)
         rows = zip(*(columns[name] for name in Mention._fields), strict=False)
         return list(map(tuple.__new__, itertools.repeat(Mention), rows))
+
+
+def _python_values(column: pa.ChunkedArray) -> Iterable[Any]:
+    """Lists become tuples. In a long column equal values share one object, which saves time and memory."""
+    is_list = pa.types.is_list(column.type)
+    if len(column) < _FEW_ROWS or pa.types.is_floating(column.type):
+        return map(tuple, column.to_pylist()) if is_list else column.to_pylist()
+    values = column.combine_chunks()
+    # Arrow cannot compare lists, so each is known by its joined strings.
+    encoded = (pc.binary_join(values, "\0") if is_list else values).dictionary_encode("encode")
+    numbers = encoded.indices.to_numpy()
+    examples = np.empty(len(encoded.dictionary), np.int64)
+    examples[numbers] = np.arange(len(numbers))
+    distinct = values.take(examples).to_pylist()
+    return np.fromiter(map(tuple, distinct) if is_list else distinct, object, len(distinct))[numbers].tolist()
 
 
 def packed(table: pa.Table) -> bytes:

@@ -1,6 +1,5 @@
 """The feature CRF's features: generic spelling features, and clusters of word vectors, in a window of five tokens."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,14 +8,10 @@ import numpy as np
 from bioner.model.token_types import TokenType, token_types
 from bioner.model.vocabulary import UNKNOWN, Vocabulary
 from bioner.text.characters import character_table
+from bioner.text.shapes import outline_of, shape_of
 from bioner.text.spelling import plain_spelling
 from bioner.text.string_index import Strings
 from bioner.text.tokens import Tokens
-
-_SHAPES = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789", "A" * 26 + "a" * 26 + "0" * 10
-)
-_REPEATED = re.compile(r"(.)\1+")
 
 
 class FeatureColumn(NamedTuple):
@@ -57,10 +52,10 @@ def _describe(token_type: TokenType, row: int, clusters: np.ndarray) -> tuple[li
     """The features that tokens two away see, those that neighbours see too, and those that only the token has."""
     word, start, end, spaced = token_type
     token, word = plain_spelling(word[start:end]), plain_spelling(word)
-    lower, shape = token.lower(), word.translate(_SHAPES)
+    lower, shape = token.lower(), shape_of(word)
     groups = [f"cluster{size}={group}" for size, group in enumerate(clusters[row].tolist())] if row != UNKNOWN else []
     wide = [f"token={lower}", *groups[:1]]
-    near = ["outline=" + _REPEATED.sub(r"\1", shape), f"spaced={spaced}", f"end3={lower[-3:]}", *groups[1:]]
+    near = [f"outline={outline_of(word)}", f"spaced={spaced}", f"end3={lower[-3:]}", *groups[1:]]
     affixes = [
         f"{side}{size}={affix}"
         for size in (2, 4, 5)

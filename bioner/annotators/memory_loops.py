@@ -5,9 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, FloatRows, Floats, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Array, FloatRows, Floats, Int8Rows, IntRows, Ints, compiled, subroutine
 
-ByteRows = Annotated[np.ndarray, Array("int8", 2)]
 Votes = Annotated[np.ndarray, Array("float32", 3)]
 
 # The columns of a window, which holds the types of a token and its neighbours.
@@ -20,10 +19,10 @@ def vote(
     windows: IntRows,  # [tokens, OFFSETS] each a type of the text
     similar_types: IntRows,  # [the text's types, few] the remembered types most like each, best first
     similarities: FloatRows,  # [the text's types, few]
-    contexts: ByteRows,  # [the text's types, dimensions]
+    contexts: Int8Rows,  # [the text's types, dimensions]
     case_windows: IntRows,  # [cases, OFFSETS] each a remembered type; sorted by OWN, then BEFORE
-    case_contexts: ByteRows,  # [remembered types, dimensions]
-    case_tags: ByteRows,  # [cases, heads] negative where the case's corpus does not say
+    case_contexts: Int8Rows,  # [remembered types, dimensions]
+    case_tags: Int8Rows,  # [cases, heads] negative where the case's corpus does not say
     type_bounds: Ints,  # [remembered types + 1] where each type's cases start
     by_after: Ints,  # [cases] their order by OWN, then AFTER
     sorted_neighbours: IntRows,  # [2, cases] the type BEFORE each case, and the type AFTER each in that order

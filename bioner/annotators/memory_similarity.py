@@ -5,7 +5,6 @@ and a text gets the same spans whatever it is batched with.
 """
 
 import itertools
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from bioner.model.token_types import TokenType, type_features
 from bioner.model.vocabulary import Vocabulary
 from bioner.text.hashing import stable_hash
+from bioner.text.shapes import outline_of, shape_of
 from bioner.text.spelling import plain_spelling
 
 SPELLING_DIMENSIONS = 128
@@ -23,10 +23,6 @@ LENGTH = 127
 # How much of a description is the word's vector, and not its spelling. Chosen on dev.
 VECTOR_SHARE = 0.45
 CONTEXT_VECTOR_SHARE = 0.6
-_SHAPES = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789", "A" * 26 + "a" * 26 + "0" * 10
-)
-_REPEATED = re.compile(r"(.)\1+")
 
 
 def describe(types: Sequence[TokenType], vocabulary: Vocabulary, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,12 +51,11 @@ def _spelling_features(token_type: TokenType) -> dict[str, float]:
     word, start, end, spaced = token_type
     place = f"{start == 0}{end >= len(word)}"
     token, word = plain_spelling(word[start:end]).lower(), plain_spelling(word)
-    shape = word.translate(_SHAPES)
     return {
         f"word={word}": 1.0,
         f"token={token}": 0.3,
-        "outline=" + _REPEATED.sub(r"\1", shape): 1.0,
-        f"shape={shape[:5]}": 1.0,
+        f"outline={outline_of(word)}": 1.0,
+        f"shape={shape_of(word)[:5]}": 1.0,
         f"place={place}": 2.0,
         f"spaced={spaced}": 1.0,
         **{f"end{size}={token[-size:]}": 0.8 for size in (2, 3, 4)},

@@ -14,7 +14,7 @@ from bioner.fingerprints import fingerprint_of
 from bioner.model.devices import find_device
 from bioner.model.neural_model import NeuralModel
 from bioner.model.runner import Runner, is_out_of_memory
-from bioner.model.scripting import running_as_written, script
+from bioner.model.scripting import PackedNetwork, running_as_written
 from bioner.model.settings import heads_for
 from bioner.model.token_types import TokenTypes, find_types
 from bioner.model.transfers import Transfers
@@ -46,7 +46,7 @@ BUDGETS = {
 class PackedNeural:
     fingerprint: str
     entity_types: tuple[str, ...]
-    scripted: bytes
+    network: PackedNetwork
     words: list[str]
     rules: tuple[str, ...]
     precision: str = "auto"
@@ -57,7 +57,7 @@ class PackedNeural:
         entity_types = tuple(head.entity_type for head in model.heads)
         weights = (model.weights[name].numpy().tobytes() for name in sorted(model.weights))
         fingerprint = fingerprint_of("lstm-crf", entity_types, model.rules, "\n".join(model.words), *weights)
-        return cls(fingerprint, entity_types, script(model.network()), model.words, model.rules, precision)
+        return cls(fingerprint, entity_types, PackedNetwork(model.network()), model.words, model.rules, precision)
 
     def load(self, device: str = "cpu", threads: int | None = None) -> "NeuralAnnotator":
         if threads:
@@ -69,7 +69,7 @@ class NeuralAnnotator(TokenAnnotator):
     def __init__(self, packed: PackedNeural, device: torch.device, budget: Budget | None = None) -> None:
         self.entity_types, self._rules, self._transfers = packed.entity_types, packed.rules, Transfers(device)
         self.device = str(device)
-        runner = Runner.load(packed.scripted, device, packed.precision)
+        runner = Runner.load(packed.network, device, packed.precision)
         self.precision, self._sentences = runner.precision, runner.sentences
         self._budget = budget = budget or BUDGETS["int8" if runner.precision == "int8" else device.type]
         self.chunk_characters = budget.chunk_characters

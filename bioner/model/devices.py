@@ -1,15 +1,13 @@
 """Find the device, and what instructions the processor has."""
 
-import re
-
 import torch
 
-from bioner.errors import BionerError, UsageError
+from bioner.errors import BionerError
+from bioner.model.device_names import check_device_name
 
 
 def find_device(name: str) -> torch.device:
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
-        raise UsageError(f"unknown device {name!r}: use cpu, cuda or cuda:N")
+    check_device_name(name)
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise BionerError(

@@ -7,9 +7,8 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, FloatRows, Floats, Int32Rows, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Array, FloatRows, Floats, Int8Rows, Int32Rows, IntRows, Ints, compiled, subroutine
 
-Int8Rows = Annotated[np.ndarray, Array("int8", 2)]
 Int16Rows = Annotated[np.ndarray, Array("int16", 2)]
 
 LEVELS = np.float32(127)

@@ -127,6 +127,12 @@ class Int8Network(nn.Module):
         return self.gates(mixed), self.shortcuts(mixed)
 
 
+@torch.no_grad()
+def int8_form(network: Network) -> Int8Network | None:
+    """Only a network with hard gates has one."""
+    return Int8Network(network) if isinstance(network.sentences.lstm, HardBiLSTM) else None
+
+
 def _power_of_two(least: float) -> float:
     """Rounding a step up to this hides the last bits, in which processors' sums differ."""
     return 2.0 ** math.frexp(least)[1]

@@ -77,15 +77,11 @@ def smooth_scan(
     """
     states, gates, cells = _workspace(table, rows, 0.5, keeps_steps)
     squashed = torch.empty_like(cells[: gates.size(0)])
-    each_state, each_cell, each_squashed = states.unbind(1), cells.unbind(), squashed.unbind()
+    each_state, each_cell, each_squashed = list(states.unbind(1)), cells.unbind(), squashed.unbind()
     sums, input_gates, candidates, output_gates = _each_gate(gates)
     zero, half, minus_two = table.new_full([], 0.0), table.new_full([], 0.5), table.new_full([], -2.0)
     for step in range(rows.size(0)):
-        at, after = (step, step + 1) if keeps_steps else (0, 0)
-        if at == 0:
-            torch.index_select(table, 0, rows[step : step + len(sums)].flatten(), out=gates.flatten(0, 2))
-        if step > 0:
-            sums[at].baddbmm_(each_state[step - 1], recurrent)
+        at, after = _sum_gates(step, table, rows, recurrent, each_state, gates, sums, keeps_steps)
         sums[at].sigmoid_()
         torch.lerp(each_cell[at], candidates[at], input_gates[at], out=each_cell[after])
         torch.add(minus_two, each_cell[after], alpha=4, out=each_squashed[at]).sigmoid_().sub_(half)
@@ -98,18 +94,33 @@ def hard_scan(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The states, gates and cells as `_workspace` lays them out."""
     states, gates, cells = _workspace(table, rows, 0.0, keeps_steps)
-    each_state, each_cell, ceilings = states.unbind(1), cells.unbind(), torch.ones_like(floors)
+    each_state, each_cell, ceilings = list(states.unbind(1)), cells.unbind(), torch.ones_like(floors)
     sums, input_gates, candidates, output_gates = _each_gate(gates)
     for step in range(rows.size(0)):
-        at, after = (step, step + 1) if keeps_steps else (0, 0)
-        if at == 0:
-            torch.index_select(table, 0, rows[step : step + len(sums)].flatten(), out=gates.flatten(0, 2))
-        if step > 0:
-            sums[at].baddbmm_(each_state[step - 1], recurrent)
+        at, after = _sum_gates(step, table, rows, recurrent, each_state, gates, sums, keeps_steps)
         sums[at].clamp_(floors, ceilings)
         torch.lerp(each_cell[at], candidates[at], input_gates[at], out=each_cell[after])
         torch.mul(output_gates[at], each_cell[after], out=each_state[step])
     return states, gates, cells
+
+
+def _sum_gates(
+    step: int,
+    table: Tensor,
+    rows: Tensor,
+    recurrent: Tensor,
+    each_state: list[Tensor],
+    gates: Tensor,
+    sums: list[Tensor],
+    keeps_steps: bool,
+) -> tuple[int, int]:
+    """Fill in this step's x, y and z. Returns the workspace's place for the step, and that for its new cell."""
+    at = step if keeps_steps else 0
+    if at == 0:  # the inputs' share, for as many steps as the workspace holds
+        torch.index_select(table, 0, rows[step : step + len(sums)].flatten(), out=gates.flatten(0, 2))
+    if step > 0:
+        sums[at].baddbmm_(each_state[step - 1], recurrent)
+    return at, at + 1 if keeps_steps else 0
 
 
 def _workspace(table: Tensor, rows: Tensor, first_cell: float, keeps_steps: bool) -> tuple[Tensor, Tensor, Tensor]:

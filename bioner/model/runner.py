@@ -1,4 +1,4 @@
-"""A scripted network, made ready on one device in the precision that was asked for or is fastest there."""
+"""A network, made ready on one device in the precision that was asked for or is fastest there."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,10 @@ from torch import Tensor
 
 from bioner.errors import UsageError
 from bioner.model.devices import processor_has
+from bioner.model.int8_network import int8_form
 from bioner.model.int8_operators import has_int8_instructions
-from bioner.model.scripting import load_scripted
+from bioner.model.network import Network
+from bioner.model.scripting import PackedNetwork, load_scripted
 from bioner.model.settings import PRECISIONS
 
 # TorchScript turns every error into a plain RuntimeError, whose text ends with the original one.
@@ -26,10 +28,12 @@ class Runner:
     table_widths: tuple[int, int]
 
     @classmethod
-    def load(cls, scripted: bytes, device: torch.device, precision: str) -> "Runner":
-        networks = load_scripted(scripted, device)
-        network, sentences = networks.portable, networks.portable.sentences
-        widths = len(sentences.lstm.input_gates.bias), len(sentences.shortcut.bias)
+    def load(cls, packed: PackedNetwork, device: torch.device, precision: str) -> "Runner":
+        # The int8 form spends its time in our operators, so in the process that read it, it need not be scripted.
+        if packed.unscripted and find_precision(precision, device) == "int8" and (int8 := int8_form(packed.unscripted)):
+            return cls(int8, int8.sentences, device, "int8", _table_widths(packed.unscripted))
+        networks = load_scripted(packed.scripted, device)
+        network, sentences, widths = networks.portable, networks.portable.sentences, _table_widths(networks.portable)
         precision = find_precision(precision, device, has_int8_form=networks.int8 is not None)
         if networks.int8 is not None and precision == "int8":
             return cls(networks.int8, networks.int8.sentences, device, precision, widths)
@@ -49,6 +53,10 @@ class Runner:
     @property
     def table_dtype(self) -> torch.dtype:
         return torch.int16 if self.precision == "int8" else getattr(torch, PRECISIONS[self.precision])
+
+
+def _table_widths(network: Network) -> tuple[int, int]:
+    return len(network.sentences.lstm.input_gates.bias), len(network.sentences.shortcut.bias)
 
 
 def find_precision(name: str, device: torch.device, has_int8_form: bool = True) -> str:

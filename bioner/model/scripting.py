@@ -4,12 +4,12 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import cast
 
 import torch
 
-from bioner.model.int8_network import Int8Network
-from bioner.model.lstm import HardBiLSTM
+from bioner.model.int8_network import int8_form
 from bioner.model.network import Network
 
 
@@ -19,8 +19,22 @@ class Networks(torch.nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.portable = network
-        with torch.no_grad():
-            self.int8 = Int8Network(network) if isinstance(network.sentences.lstm, HardBiLSTM) else None
+        self.int8 = int8_form(network)
+
+
+class PackedNetwork:
+    """A network that is pickled as TorchScript. Scripting takes a while, so it waits until someone needs it."""
+
+    def __init__(self, network: Network) -> None:
+        self.unscripted: Network | None = network
+
+    @cached_property
+    def scripted(self) -> bytes:
+        assert self.unscripted is not None
+        return script(self.unscripted)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"unscripted": None, "scripted": self.scripted}
 
 
 def script(network: Network) -> bytes:

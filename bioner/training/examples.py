@@ -98,10 +98,10 @@ def tag_tokens(
     starts, ends, kinds, doubtful = np.array(rows, np.int64).reshape(-1, 4).T
     first, last = np.searchsorted(tokens.ends, starts, side="right"), np.searchsorted(tokens.starts, ends) - 1
     on_tokens = first <= last
-    found = Spans.unlinked(first, last, kinds, doubtful.astype(np.float32)).select(on_tokens)
+    found = Spans.unlinked(first, last, kinds, np.ones(len(first), np.float32)).select(on_tokens)
     unreachable = (tokens.starts[found.first] < starts[on_tokens]) | (tokens.ends[found.last] > ends[on_tokens])
 
-    is_doubtful = unreachable | (found.confidence > 0)
+    is_doubtful = unreachable | doubtful[on_tokens].astype(bool)
     is_inner = np.array([outer_type(name) != name for name in entity_types])
     tags = _iobes(_layers(found.select(~is_doubtful), is_inner), len(tokens), len(entity_types))
     tags[(tags == TAGS.index("O")) & _covered(found.select(is_doubtful), *tags.shape)] = UNKNOWN_TAG
@@ -118,6 +118,7 @@ def tag_tokens(
 
 def _layers(spans: Spans, is_inner: np.ndarray) -> Spans:
     """The outermost spans of each kind. For a kind that `is_inner`, the outermost of those that remain."""
+    # The column `concepts` is borrowed to number the spans, and so tell which ones stay.
     numbered = spans._replace(concepts=np.arange(len(spans.first)))
     is_outermost = np.isin(numbered.concepts, numbered.without_overlaps().concepts)
     return spans.select(is_outermost != is_inner[spans.kind]).without_overlaps()

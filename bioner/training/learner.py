@@ -13,6 +13,7 @@ from bioner.model.network import Network
 from bioner.model.neural_model import HEAD_WEIGHTS, VECTORS, NeuralModel
 from bioner.model.settings import Head
 from bioner.model.token_types import TypeFeatures
+from bioner.model.type_loops import IS_UNKNOWN
 from bioner.model.vocabulary import UNKNOWN
 from bioner.training.crf_gradients import crf_loss
 from bioner.training.lstm_gradients import TRAINABLE_LSTMS
@@ -90,7 +91,8 @@ class Learner(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The CRFs' loss and the side task's, each summed."""
         settings, sentences = self.settings, self.network.sentences
-        ids, lengths, tags, teaches, answers = map(self._tensor, batch[1:])
+        arrays = batch.ids, batch.lengths, batch.tags, batch.teaches, batch.answers
+        ids, lengths, tags, teaches, answers = map(self._tensor, arrays)
         types = self._encode(batch.features)
         types, side_types = types.split([len(types) - len(answers), len(answers)])
         guesses = torch.addmm(self.side_task[-1], side_types, self.side_task[:-1])
@@ -122,7 +124,8 @@ class Learner(nn.Module):
         )
         spelling = spelling.index_select(0, torch.cat([members for _, members in groups]).argsort())
         forgotten = torch.rand(len(flags), device=flags.device) < self.settings.vector_dropout
-        flags = torch.cat([flags[:, :1].masked_fill(forgotten.unsqueeze(1), 1.0), flags[:, 1:]], dim=1)
+        flags = flags.clone()
+        flags[:, IS_UNKNOWN].masked_fill_(forgotten, 1.0)
         joined = inputs.joined(spelling, characters, vector_rows.masked_fill(forgotten, UNKNOWN), flags)
         # The flags are exact facts, and too few to spare any.
         joined = torch.cat([self._dropped(joined[:, : -flags.size(1)], self.settings.input_dropout), flags], dim=1)

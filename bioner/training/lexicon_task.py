@@ -8,6 +8,7 @@ import numpy as np
 
 from bioner.formats.lexicons.reading import read_lexicon
 from bioner.model.token_types import TypeFeatures, token_types, type_features
+from bioner.model.type_loops import IS_SPACED
 from bioner.model.vocabulary import Vocabulary, vector_form
 from bioner.text.spelling import plain_spelling
 from bioner.text.tokens import tokenise
@@ -27,7 +28,7 @@ class LexiconTask:
         chosen = np.searchsorted(self.chances, random.random(count) * self.chances[-1])
         features = self.features.select(chosen)
         # The list has white space after every word, which running text has not.
-        features.flags[:, -1] *= random.random(count) < 0.7
+        features.flags[:, IS_SPACED] *= random.random(count) < 0.7
         return features, self.answers[chosen].astype(np.float32)
 
 

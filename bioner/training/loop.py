@@ -25,7 +25,10 @@ _TOKENS_PER_LOSS = 30
 
 @dataclass
 class Progress:
-    """`curve` has one row an epoch: its number, loss per token, dev F1 and seconds."""
+    """`curve` has one row an epoch: its number, loss per token, dev F1 and seconds.
+
+    A checkpoint is loaded without running code, and so can hold only plain tuples.
+    """
 
     curve: list[tuple[int, float, float | None, float]] = field(default_factory=list)
     steps: int = 0
@@ -63,9 +66,10 @@ class Trainer:
             # A model that finds nothing yet has not begun to overfit.
             if not f1 or all(f1 > (earlier or 0.0) for _, _, earlier, _ in progress.curve):
                 progress.best_epoch, progress.best_weights = epoch, weights
-            progress.curve.append((epoch, loss, f1, time.monotonic() - started))
+            seconds = time.monotonic() - started
+            progress.curve.append((epoch, loss, f1, seconds))
             score = "" if f1 is None else f", dev F1 {100 * f1:.2f}"
-            log.info("epoch %s of %s: loss %.4f%s, %.0f s", epoch, settings.epochs, loss, score, progress.curve[-1][3])
+            log.info("epoch %s of %s: loss %.4f%s, %.0f s", epoch, settings.epochs, loss, score, seconds)
             self._save(progress)
         return progress
 

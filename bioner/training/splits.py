@@ -101,7 +101,7 @@ def load_splits(recipe: Recipe) -> tuple[list[SplitCorpus], HeldOut]:
 def load_split(recipe: CorpusRecipe) -> SplitCorpus:
     """An unsplit corpus is split 60/10/30. One without dev files gives a tenth of its training documents."""
     parts = [load_corpus(paths, recipe.labels) for paths in (recipe.train or recipe.unsplit, recipe.dev, recipe.test)]
-    found = parts[0].entity_types or parts[2].entity_types
+    found = next((part.entity_types for part in parts if part.entity_types), [])
     if missing := sorted(set(recipe.types) - set(found)):
         raise BionerError(f"the corpus {recipe.name} has no {missing[0]} mentions, only {found}; map its labels")
     entity_types = recipe.types or tuple(found)

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import pyarrow as pa
@@ -112,7 +113,9 @@ def test_arrow_is_tagged_as_lists_are(packed):
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_scripted_is_as_eager(packed, monkeypatch, precision):
     packed = replace(packed, precision=precision)
-    scripted = packed.load().annotate(TEXTS)
+    broadcast = pickle.loads(pickle.dumps(packed))
+    assert broadcast.network.unscripted is None
+    scripted = broadcast.load().annotate(TEXTS)
     model = NeuralModel.read(BUNDLED)
     eager = Networks(model.with_heads(heads_for(model.heads, None)).network())
     monkeypatch.setattr(runner, "load_scripted", lambda *_: eager)

@@ -8,7 +8,7 @@ from bioner.model.int8_network import Int8Network
 from bioner.model.int8_operators import has_int8_instructions
 from bioner.model.network import Network
 from bioner.model.runner import Runner
-from bioner.model.scripting import script
+from bioner.model.scripting import PackedNetwork
 from bioner.model.settings import NetworkSettings
 from bioner.model.token_types import token_types, type_features
 from bioner.model.vocabulary import Vocabulary
@@ -44,16 +44,16 @@ def test_tables_and_states_are_those_of_the_portable_network(ngram_dimensions):
 
 
 def test_smooth_gates_have_no_int8_form():
-    scripted = script(random_network(gates="smooth"))
-    assert Runner.load(scripted, CPU, "auto").precision in ("fp32", "bf16")
+    packed = PackedNetwork(random_network(gates="smooth"))
+    assert Runner.load(packed, CPU, "auto").precision in ("fp32", "bf16")
     with pytest.raises(UsageError, match="hard gates"):
-        Runner.load(scripted, CPU, "int8")
+        Runner.load(packed, CPU, "int8")
 
 
 def test_without_the_private_product_another_precision_is_chosen(monkeypatch):
     monkeypatch.delattr(torch, "_int_mm")
     has_int8_instructions.cache_clear()
     try:
-        assert Runner.load(script(random_network()), CPU, "auto").precision in ("fp32", "bf16")
+        assert Runner.load(PackedNetwork(random_network()), CPU, "auto").precision in ("fp32", "bf16")
     finally:
         has_int8_instructions.cache_clear()
