@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from benchmarks.tables import percent, print_table
 from bioner.annotators.models import pack_model
-from bioner.linking.linker import Linker, LinkSources
+from bioner.linking.linker import Linker
+from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED
 
 BATCH = 2000

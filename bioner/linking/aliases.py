@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from bioner.linking.concept_names import shown_names
 from bioner.linking.name_index import NO_CONCEPT, Entries, Source
 from bioner.linking.sources import ALIASES_FILE, CONCEPTS_FILE
 from bioner.linking.vocabulary import CONCEPT_TABLE, Vocabulary, id_keys
@@ -62,6 +63,7 @@ class AliasTable(NamedTuple):
         lists = pa.repeat(pa.scalar([], pa.list_(pa.string())), len(concepts))
         columns = {
             **dict(zip(concepts.column_names, concepts.columns, strict=True)),
+            "name": shown_names(concepts, aliases),
             "parents": lists,
             "xrefs": lists,
             "popularity": np.bincount(rows + 1, counts.sum(axis=1), len(concepts) + 1)[1:].astype(np.int32),

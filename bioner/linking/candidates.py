@@ -9,17 +9,22 @@ import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.composites import may_have_parts, parts_of
-from bioner.linking.evidence import Shapes, gather_evidence
+from bioner.linking.evidence import gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.ranker import Network
-from bioner.linking.runs import Numbering, expanded, largest
+from bioner.linking.runs import Numbering, best_of, expanded, largest
+from bioner.linking.shapes import Shapes
 
 _MOST_STRINGS = 1_000_000
 _STRINGS_AT_ONCE = 4096
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
 _SURE_AS_A_WHOLE = 0.5
+# Gold follows older editions of MeSH and has slips, which leave the network torn between "Tetanus" and "Tetany". MeSH's
+# own word settles it, unless gold has so firm a convention that the official sense is less likely than this.
+_LEAST_PROBABILITY_OF_OFFICIAL = 0.15
+_ODDS_OF_OFFICIAL = 150
 
 _STRING = np.dtype(
     [
@@ -27,7 +32,10 @@ _STRING = np.dtype(
         *((name, np.int32) for name in ("start", "end", "parts_start", "parts_end")),
         ("best", np.float32),
         ("shapes", np.float32, len(Shapes._fields)),
-    ]
+        # Whether a likely sense has it as a name, and not only a part of it.
+        ("is_name", bool),
+    ],
+    align=True,
 )
 # The fields of `Evidence`, and the probability by the name alone.
 _CANDIDATE = np.dtype(
@@ -119,6 +127,11 @@ class Candidates:
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
         probability = self._network.probabilities(evidence.features, evidence.string)
+        is_favoured = evidence.is_official & (probability >= _LEAST_PROBABILITY_OF_OFFICIAL)
+        gain = probability * is_favoured * (_ODDS_OF_OFFICIAL - 1)
+        probability = ((probability + gain) / (1 + np.bincount(evidence.string, gain)[evidence.string])).astype(
+            np.float32
+        )
         kept = ((probability >= _LEAST_PROBABILITY) | evidence.is_listed).nonzero()[0]
         string = evidence.string[kept]
         bounds = self._candidates.size + string.searchsorted(np.arange(len(strings) + 1))
@@ -128,6 +141,7 @@ class Candidates:
         added = self._strings.add(len(strings))
         added["start"], added["end"], added["shapes"] = bounds[:-1], bounds[1:], shapes
         added["best"] = largest(probability[kept], string, len(strings))
+        added["is_name"][evidence.string[evidence.is_close & (probability >= _SURE_AS_A_WHOLE)]] = True
 
     def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
@@ -142,8 +156,18 @@ class Candidates:
         parts = list(map(parts_of, strings.take(rows).to_pylist(), (types[rows] == DISEASE).tolist()))
         if any(parts):
             sizes = np.array(list(map(len, parts)))
-            flat = pa.array(itertools.chain.from_iterable(parts), pa.string())
-            part_slots, _ = self._slots_of(flat, types[rows].repeat(sizes), may_split=False)
+            part_slots = self._meant_readings([*itertools.chain.from_iterable(parts)], types[rows].repeat(sizes))
             ends = self._parts.size + sizes.cumsum()
-            self._parts.add(len(flat))[:] = part_slots
+            self._parts.add(len(part_slots))[:] = part_slots
             self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
+
+    def _meant_readings(self, parts: list[list[str]], types: np.ndarray) -> np.ndarray:
+        """For each part, the slot of its first reading that is a name, or else of its last."""
+        sizes = np.array(list(map(len, parts)))
+        readings, part = (
+            pa.array(itertools.chain.from_iterable(parts), pa.string()),
+            np.arange(len(parts)).repeat(sizes),
+        )
+        slots, _ = self._slots_of(readings, types[part], may_split=False)
+        first_name = best_of(self.strings["is_name"][slots], part, len(parts))
+        return slots[np.where(first_name >= 0, first_name, sizes.cumsum() - 1)]

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioner.linking.families import Families
 from bioner.linking.keys import GENE, VARIANT, Names, mixed
 from bioner.linking.name_index import NO_CONCEPT, Hits, Source
 from bioner.linking.organisms import class_bits
@@ -44,6 +45,8 @@ class Catalogue:
         self._starts = np.cumsum([0, *(len(part.concepts) for part in parts)])
         self._alias_numbers = numbers = np.append(self._numbers_of_aliases(), NO_CONCEPT)
 
+        self.families = Families(parts.aliases.concepts)
+
         # [types]
         self.uses_lexicon = np.isin(self.type_names, lexicon_types)
         self.uses_aliases = np.isin(self.type_names, types_in(parts.aliases)) & ~self.uses_lexicon
@@ -54,11 +57,10 @@ class Catalogue:
 
         # [concepts]
         self.taxon, orthologue, popularity = map(self._column, ("taxon", "orthologue", "popularity"))
-        # MONDO's diseases are for those that MeSH lacks.
-        self.is_last_resort = np.zeros(len(orthologue), bool)
-        self.is_last_resort[: self._starts[1]] = pc.starts_with(
-            parts.terminologies.concepts["concept_id"], "MONDO:"
-        ).to_numpy()
+        self.is_mondo = np.concatenate([pc.starts_with(part.concepts["concept_id"], "MONDO:") for part in parts])
+        # The terminologies have MONDO's diseases for those that MeSH lacks.
+        self.is_last_resort = self.is_mondo.copy()
+        self.is_last_resort[self._starts[1] :] = False
         own_aliases = np.arange(self._starts[1], self._starts[2])
         orthologue[own_aliases[numbers[:-1] != own_aliases]] = 0
         grouped = orthologue.nonzero()[0]

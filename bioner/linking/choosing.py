@@ -14,6 +14,8 @@ from bioner.linking.species import species_choices
 
 # A name that the user's lexicon lists is linked unless its gene is this unlikely to be of the lexicon's species.
 _LEAST_SPECIES_PROBABILITY = 0.25
+# Before its species is chosen. The right gene in another species is of some use, but another gene is of none.
+_LEAST_PROBABILITY_OF_A_GENE = 0.6
 # Gold has too few such acronyms for the ranker to learn to doubt them.
 _TRUST_IN_A_REDEFINED_ACRONYM = 0.5
 
@@ -37,6 +39,7 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     concept = taken(senses.candidate["member"], best, -1).astype(np.int64)
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)
 
+    concept[(queries.entity_type == GENE) & (probability < _LEAST_PROBABILITY_OF_A_GENE) & ~is_listed] = -1
     genes = ((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0)).nonzero()[0]
     candidate = senses.candidate.take(best[genes])
     if taxon:

@@ -12,17 +12,20 @@ MAY_BE_COMPOSITE = r"/|, | and | or "
 # The same signs and that of a bracket, each with its last byte lowest, and masks of their lengths.
 _SIGNS = [sign.encode() for sign in (*MAY_BE_COMPOSITE.split("|"), " (")]
 _PACKED_SIGNS = tuple((int.from_bytes(sign), 256 ** len(sign) - 1) for sign in _SIGNS)
-_MOST_PARTS = 8
+_MOST_PARTS, _MOST_SHARED_WORDS = 8, 3
 # As in "factor V (FV) deficiency".
 _SHORT_FORM = re.compile(r" \([\w/-]*[A-Z][\w/-]*\)")
 _COORDINATOR = re.compile(r",? (?:and/or|and|or) |, |(?<![-+]) ?/ ?(?![-+](?:$|[ )]))")
+_CONJUNCTION = re.compile("/| and | or ")
+_ADJECTIVE = re.compile(r"\S+(?:ic|al|ar|ary|ory|ous|ive|ute|ed)")
 # What tells the members of a family apart: the "2" of "ERK2", the "D3" of "cyclin D3".
-_MEMBER = r"(?:\d+[A-Za-z]?|[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω]\d*)"
+_GREEK = "alpha|beta|gamma|delta"
+_MEMBER = rf"(?:\d+[A-Za-z]?|[IVX]+|(?:{_GREEK}|[A-Za-zα-ω])\d*)"
 _LONE_MEMBER = re.compile(rf"-?({_MEMBER})")
 _LAST_MEMBER = {
     "number": re.compile(r"\d+[A-Za-zα-ω]?$"),
-    "lettered number": re.compile(r"[A-Za-z]\d+$"),
-    "letter": re.compile(r"(?:(?<![A-Z])[IVX]+|alpha|beta|gamma|delta|[A-Za-zα-ω])$"),
+    "lettered number": re.compile(rf"(?:{_GREEK}|[A-Za-zα-ω])\d+$"),
+    "letter": re.compile(rf"(?:(?<![A-Z])[IVX]+|{_GREEK}|[A-Zα-ω]|(?<![a-z]{{3}})[a-z])$"),
 }
 
 
@@ -33,24 +36,42 @@ def may_have_parts(mentions: pa.Array) -> np.ndarray:
     return found
 
 
-def parts_of(mention: str, shares_head: bool) -> list[str]:
-    """Each part as a name of its own, or nothing. With `shares_head`, the last part lends the others its last words."""
+def parts_of(mention: str, is_disease: bool) -> list[list[str]]:
+    """Each part's readings as a name of its own, or nothing. The first known reading is meant, or else the last."""
     plain = _SHORT_FORM.sub("", mention)
     pieces = [piece.strip() for piece in _COORDINATOR.split(plain)]
     if not 1 < len(pieces) <= _MOST_PARTS or not all(pieces):
-        return [plain] if plain != mention else []
+        return [[plain]] if plain != mention else []
     *before, last = pieces
-    words = last.split()
-    if len(words) > 1 and (shares_head or _LONE_MEMBER.fullmatch(words[0])):
-        head = " ".join(words[1:])
-        if _LONE_MEMBER.fullmatch(words[0]):  # "type 1 and 2 diabetes"
-            return [f"{part} {head}" for part in _with_stem([*before, words[0]])]
-        return [*(piece if " " in piece else f"{piece.rstrip('-')} {head}" for piece in before), last]
+    first_word, _, head = last.partition(" ")
+    if head and _LONE_MEMBER.fullmatch(first_word):  # "type 1 and 2 diabetes"
+        # Official names have commas: "laminin, beta 2".
+        return [[f"{part} {head}"] for part in _with_stem([*before, first_word])] if _CONJUNCTION.search(plain) else []
+    if is_disease and (head or (" " in pieces[0] and not _LONE_MEMBER.fullmatch(last))):
+        return _with_shared_words([piece.rstrip("-") for piece in pieces])
     if "-" in last and all(piece.endswith("-") for piece in before):  # "beta- and gamma-secretase"
-        return [*(piece + last.partition("-")[2] for piece in before), last]
+        return [*([piece + last.partition("-")[2]] for piece in before), [last]]
     parts = _with_stem(pieces)
     # A letter that found no stem, as in "beta/A4", would match any gene called "protein B".
-    return [] if any(_LONE_MEMBER.fullmatch(part) and part.isalpha() for part in parts) else parts
+    return [] if any(_LONE_MEMBER.fullmatch(part) and part.isalpha() for part in parts) else [[part] for part in parts]
+
+
+def _with_shared_words(pieces: list[str]) -> list[list[str]]:
+    """Longer readings come first.
+
+    The last piece lends its end, as in "low back and leg pain", and the first its start, as in "ventricular
+    tachycardia and fibrillation".
+    """
+    first, last = pieces[0].split(), pieces[-1].split()
+    ends = [" ".join(last[start:]) for start in range(1, len(last))][-_MOST_SHARED_WORDS:]
+    starts = [" ".join(first[:stop]) for stop in range(len(first) - 1, 0, -1)][-_MOST_SHARED_WORDS:]
+    parts = []
+    for place, piece in enumerate(pieces):
+        readings = [f"{start} {piece}" for start in starts if place > 0]
+        completed = [f"{piece} {end}" for end in ends if place < len(pieces) - 1]
+        is_name = not (completed and _ADJECTIVE.fullmatch(piece))
+        parts.append([*readings, *completed, *[piece] * is_name, *(completed[:1] if " " not in piece else [])])
+    return parts
 
 
 def _with_stem(pieces: list[str]) -> list[str]:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.linking.candidates import Candidates
-from bioner.linking.evidence import Shapes, sense_features
+from bioner.linking.evidence import sense_features
 from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.organisms import HUMAN, class_bits
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts
 from bioner.linking.runs import best_of, distinct, largest, numbered, taken
+from bioner.linking.shapes import Shapes
 from bioner.linking.species_cues import HEADING, NAMED
 
 _OWN, _LONG_FORM, _LONG_MENTION, _SHORT_FORM = range(4)

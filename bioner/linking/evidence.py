@@ -1,7 +1,5 @@
 """What the vocabularies say for each sense that a string may have, as features for the ranker."""
 
-import re
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +8,20 @@ import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import DISEASE, GENE, SPECIES, Names
+from bioner.linking.matches import BAG, EXACT, FOLDED, LOOSE, PART, Matches, matches_of
 from bioner.linking.name_index import NO_CONCEPT, Source
-from bioner.linking.name_terms import utf8_of
 from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, distinct, find_sorted, largest, sums_between
-from bioner.linking.word_classes import GENE_FAMILIES, GREEK_LETTERS
+from bioner.linking.runs import best_of, distinct, largest
+from bioner.linking.shapes import shapes_of
+from bioner.linking.word_classes import GREEK_LETTERS
 
-# How closely a string matches a name: by one of the four `Keys`, or by a part of the string.
-EXACT, FOLDED, BAG, LOOSE, PART = range(5)
 _LEVELS = PART + 1
 _GREEK_NAME = f"({'|'.join(GREEK_LETTERS)})"
 # What one document of each of the alias table's sources is worth, where their counts are pooled.
 _WORTH = np.array([3, 1, 0.5], np.float32)
-_GREEK = re.compile(b"alpha|beta|gamma")
-
-
-class Shapes(NamedTuple):
-    """How strings are written. Each field has an entry for each string."""
-
-    length: np.ndarray
-    terms: np.ndarray
-    is_short: np.ndarray
-    is_upper: np.ndarray
-    is_lower: np.ndarray
-    # As the symbols of mouse genes are: "Trem2".
-    is_capitalised: np.ndarray
-    has_digit: np.ndarray
-    is_plural: np.ndarray
-    # As in "hTERT", "mPer1" and "rIL-2".
-    has_h: np.ndarray
-    has_m: np.ndarray
-    has_r: np.ndarray
+# With so many gold documents, and half of all, it is a convention that "AKT" stands for AKT1.
+_LEAST_GOLD_FOR_A_MEMBER = 5
 
 
 class Evidence(NamedTuple):
@@ -59,31 +39,24 @@ class Evidence(NamedTuple):
     # Whether the whole string is one of its names, and whether that is beyond doubt for a lexicon of the user's.
     is_whole: np.ndarray
     is_listed: np.ndarray
+    # Whether the whole string matches a name by any key.
+    is_close: np.ndarray
+    # Whether it is a heading or an entry term of this disease in MeSH, and no acronym.
+    is_official: np.ndarray
     features: np.ndarray
-
-
-class _Matches(NamedTuple):
-    """Each field has an entry for each name that a string matches."""
-
-    string: np.ndarray
-    level: np.ndarray
-    concept: np.ndarray
-    source: np.ndarray
-    times: np.ndarray
-    # The share of the string that was matched, less a little where it was matched loosely.
-    share: np.ndarray
 
 
 def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) -> tuple[Evidence, np.ndarray]:
     """Also gives [strings, fields of `Shapes`]."""
     names = Names(_without_shouting(strings, types), types)
-    shapes = feature_rows(*_shapes(names.plain, names.sizes))
-    found = _matches(catalogue, names, types)
+    written = shapes_of(names.plain, names.sizes)
+    shapes = feature_rows(*written)
+    found = matches_of(catalogue, names, types)
     of_string = _tally(found, found.string, len(strings))
     is_unlinked = found.concept == NO_CONCEPT
-    unlinked = _Matches(*(column[is_unlinked] for column in found))
+    unlinked = Matches(*(column[is_unlinked] for column in found))
     against = _tally(unlinked, unlinked.string, len(strings))
-    found = _Matches(*(column[~is_unlinked] for column in found))
+    found = Matches(*(column[~is_unlinked] for column in found))
 
     senses = catalogue.sense[found.concept]
     first, pair = distinct(found.string * len(catalogue) + senses)
@@ -92,7 +65,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     counts, is_listed = tally[:, :, : Source.PREFERRED], tally[:, :, Source.PREFERRED :] > 0
     is_named = is_listed[:, :, 0] | is_listed[:, :, 1] | is_listed[:, :, 2]  # [pairs, levels]
     rivals = np.bincount((string[:, None] * _LEVELS + np.arange(_LEVELS))[is_named], minlength=len(strings) * _LEVELS)
-    totals = _pooled(of_string)
+    totals, all_gold = _pooled(of_string), of_string[string, BAG, Source.GOLD]
     share = largest(found.share, pair, len(first))
     string_features = feature_rows(
         log_counts(totals),
@@ -108,7 +81,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         log_counts(counts).reshape(-1, _LEVELS * len(_WORTH)),
         is_listed.reshape(-1, _LEVELS * 3),
         _pooled(tally) / (totals[string] + 0.5),
-        counts[:, BAG, Source.GOLD] / (of_string[string, BAG, Source.GOLD] + 0.5),
+        counts[:, BAG, Source.GOLD] / (all_gold + 0.5),
         share,
         *sense_features(catalogue, sense),
         string_features.take(string, 0),
@@ -126,12 +99,19 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     cells = pair[of_genes] * CLASS_COUNT + class_of(catalogue.taxon[found.concept[of_genes]])
     uses = np.bincount(cells, found.times[of_genes] * is_use, len(first) * CLASS_COUNT).reshape(-1, CLASS_COUNT)[:, :3]
 
-    is_whole = largest((found.level <= BAG).astype(np.int8), pair, len(first)) > 0
+    closest = PART - largest(PART - found.level, pair, len(first))
+    is_whole = closest <= BAG
+    is_spelt_out = ~written.is_short & ~written.is_upper & (types == DISEASE)
+    is_official = is_listed[:, [FOLDED, BAG], :2].any((1, 2)) & is_spelt_out[string] & ~catalogue.is_mondo[sense]
     from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
     is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
-    evidence = Evidence(string, sense, member, named_in, written_in, uses, is_whole, is_sure, features)
-    is_ruled_out = (find_sorted(_family_keys(), names.keys.loose) >= 0)[string] & ~is_preferred
+    evidence = Evidence(
+        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, is_official, features
+    )
+    is_convention = counts[:, BAG, Source.GOLD] >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
+    is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention
+    is_ruled_out = (is_family | catalogue.families.are_listed(names.keys)[string]) & ~is_preferred
     if catalogue.uses_lexicon[GENE]:
         # With no counts to go by, "alpha-SMA" would get the gene with the alias "ASMA", and "Abeta" that with "A-BETA".
         has_greek, is_slight = (
@@ -158,31 +138,7 @@ def _without_shouting(strings: pa.Array, types: np.ndarray) -> pa.Array:
     return pc.if_else(is_shouted, pc.utf8_lower(strings), strings) if is_shouted.any() else strings
 
 
-def _matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> _Matches:
-    keys, count = names.keys, len(types)
-    whole = catalogue.look_up(
-        np.concatenate([keys.folded, keys.loose]),
-        np.concatenate([keys.exact, keys.bag]),
-        np.concatenate([types, types]),
-    )
-    is_loose, string = np.divmod(whole.probe, max(count, 1))
-    level = np.where(is_loose, LOOSE, FOLDED) - whole.is_strict
-
-    is_unknown = np.ones(count, bool)
-    is_unknown[string[(level <= BAG) & (whole.concept != NO_CONCEPT)]] = False
-    parts = names.parts(is_unknown)
-    partly = catalogue.look_up(parts.loose, parts.bag, types[parts.name])
-    return _Matches(
-        np.concatenate([string, parts.name[partly.probe]]),
-        np.concatenate([level, np.full(len(partly.probe), PART)]),
-        np.concatenate([whole.concept, partly.concept]),
-        np.concatenate([whole.source, partly.source]),
-        np.concatenate([whole.times, partly.times]),
-        np.concatenate([np.ones(len(string)), parts.share[partly.probe] * np.where(partly.is_strict, 1, 0.9)]),
-    )
-
-
-def _tally(found: _Matches, owners: np.ndarray, count: int) -> np.ndarray:
+def _tally(found: Matches, owners: np.ndarray, count: int) -> np.ndarray:
     """[count, levels, sources]. What matches by a stricter key counts for the looser one too."""
     cells = (owners * _LEVELS + found.level) * len(Source) + found.source
     tally = np.zeros((count, _LEVELS, len(Source)), np.float32)
@@ -194,35 +150,3 @@ def _tally(found: _Matches, owners: np.ndarray, count: int) -> np.ndarray:
 
 def _pooled(tally: np.ndarray) -> np.ndarray:
     return tally[:, :, 0] * _WORTH[0] + tally[:, :, 1] * _WORTH[1] + tally[:, :, 2] * _WORTH[2]
-
-
-def _shapes(strings: pa.Array, terms: np.ndarray) -> Shapes:
-    data, offsets = utf8_of(strings)
-    data = np.concatenate([data[: offsets[-1]], np.zeros(2, np.uint8)])
-    starts, ends = offsets[:-1], offsets[1:]
-    length, is_capital = ends - starts, (data >= ord("A")) & (data <= ord("Z"))
-    capitals, small, digits = (
-        sums_between(kind, starts, ends)
-        for kind in (is_capital, (data >= ord("a")) & (data <= ord("z")), (data >= ord("0")) & (data <= ord("9")))
-    )
-    is_capitalised = is_capital[starts] & (capitals == 1) & (small <= 5)
-    for place in (is_capitalised & (small >= len("beta"))).nonzero()[0].tolist():
-        is_capitalised[place] = not _GREEK.search(data[starts[place] : ends[place]].tobytes())
-    prefix = data[starts] * (is_capital[starts + 1] & (length > 1))
-    return Shapes(
-        log_counts(length) / 2,
-        log_counts(terms),
-        capitals + small <= 3,
-        (capitals > 1) & (small == 0),
-        capitals == 0,
-        is_capitalised,
-        digits > 0,
-        (data[ends - 1] == ord("s")) & (length > 0),
-        *(prefix == ord(letter) for letter in "hmr"),
-    )
-
-
-@cache
-def _family_keys() -> np.ndarray:
-    names = GENE_FAMILIES.split(", ")
-    return np.sort(Names(pa.array(names), np.full(len(names), GENE)).keys.loose)

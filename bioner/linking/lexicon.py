@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from bioner.fingerprints import fingerprint_of
 from bioner.formats.labels import entity_type_of
 from bioner.formats.lexicons.reading import lexicon_note, read_lexicon
+from bioner.garbage import collection_paused
 from bioner.tables import opens_run
 from bioner.text.terms import normal_forms
 
@@ -20,6 +21,7 @@ _NAMES_AT_ONCE = 100_000
 _ACRONYM = re.compile(r"[A-Z]+s?|[A-Za-z][a-z]?[A-Z][A-Za-z]{0,3}")
 
 
+@collection_paused()
 def read_lexicons(files: Iterable[tuple[str, Path]]) -> tuple[dict[str, pa.Table], list[str]]:
     """For each type, a row for each normal form: `form`, `concept_ids`, `is_acronym` and `listed_ids`.
 

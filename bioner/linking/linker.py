@@ -21,13 +21,11 @@ from bioner.linking.queries import Mentions, queries_of
 from bioner.linking.ranker import Ranker
 from bioner.linking.runs import find, numbered
 from bioner.linking.side_effects import CONFIDENCE, SideEffects
-from bioner.linking.sources import LinkSources, has_linker, link_sources
+from bioner.linking.sources import LinkSources, has_linker
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.user_lexicons import lexicon_vocabulary
 from bioner.linking.variants import variant_of
 from bioner.model.folder import BUNDLED
-
-__all__ = ["LinkSources", "Linker", "link_sources"]
 
 _USUAL_THRESHOLD = 0.5
 

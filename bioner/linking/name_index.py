@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bioner.linking.keys import Names
+from bioner.linking.keys import DISEASE, Names
 from bioner.linking.runs import expanded, find_hashes, first_of_runs, running_totals
 
 # The concept of a name that stands for no single one, such as a family's.
@@ -15,6 +16,8 @@ NO_CONCEPT = -1
 # Some names, such as "uncharacterized protein", are listed for thousands of concepts.
 _MOST_ENTRIES_A_KEY = 64
 _SOURCE_BITS = 3
+# Texts write "Helicobacter pylori infection" as "H. pylori infection".
+_BY_A_SPECIES = r"^([A-Z])[a-z]+ ([a-z]+(?:i|us|is|ae|um|a|ile|ans|es) (?:infection|malaria|pneumonia|bacteremia)s?)$"
 
 
 class Source(IntEnum):
@@ -42,13 +45,20 @@ class Entries(NamedTuple):
     def of(
         cls, names: pa.Array, types: np.ndarray, concepts: np.ndarray, sources: np.ndarray, counts: np.ndarray | int = 1
     ) -> "Entries":
-        keyed = Names(names, types)
+        diseases = (types == DISEASE).nonzero()[0]
+        named = diseases[pc.match_substring_regex(names.take(diseases), _BY_A_SPECIES).to_numpy(zero_copy_only=False)]
+        rows = np.append(np.arange(len(names)), named)
+        keyed = Names(
+            pa.concat_arrays([names, pc.replace_substring_regex(names.take(named), _BY_A_SPECIES, r"\1. \2")]),
+            types[rows],
+        )
         keys, has_terms = keyed.keys, np.tile(keyed.sizes > 0, 2)
+        evidence = np.left_shift(counts, _SOURCE_BITS) | sources
         return cls(
             np.concatenate([keys.folded, keys.loose])[has_terms],
             np.concatenate([keys.exact, keys.bag]).astype(np.int32)[has_terms],
-            np.tile(concepts, 2).astype(np.int32)[has_terms],
-            np.tile(np.left_shift(counts, _SOURCE_BITS) | sources, 2).astype(np.int32)[has_terms],
+            np.tile(concepts[rows], 2).astype(np.int32)[has_terms],
+            np.tile(evidence[rows], 2).astype(np.int32)[has_terms],
         )
 
 

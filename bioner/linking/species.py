@@ -6,11 +6,11 @@ import numpy as np
 
 from bioner.linking import organisms
 from bioner.linking.candidates import Candidates
-from bioner.linking.evidence import Shapes
 from bioner.linking.keys import GENE
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts, one_hot
 from bioner.linking.runs import distinct, expanded, find, find_sorted, largest, taken
+from bioner.linking.shapes import Shapes
 from bioner.linking.species_cues import HEADING, NAMED
 
 _SHAPES = [Shapes._fields.index(name) for name in ("is_upper", "is_lower", "is_capitalised", "has_h", "has_m", "has_r")]

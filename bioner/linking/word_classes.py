@@ -75,14 +75,3 @@ DISEASE_SYNONYMS = (
 VAGUE_HEADS = "disease loss failure deficiency decrease increase reduction change dystrophy attack"
 
 GENE_SYNONYMS = ("mir mirna microrna", "il interleukin", "ifn interferon", "r receptor")
-
-# Families and complexes. NCBI Gene lists some of these names as an alias of one member, or of an unrelated gene.
-GENE_FAMILIES = (
-    "Ig, IgA, IgD, IgE, IgG, IgM, IgG1, IgG2a, IgG4, immunoglobulin, antibody, Hb, hemoglobin, HbA1c, CD3, TCR, MHC, "
-    "HLA, collagen, cytokine, chemokine, interleukin, interferon, kinase, histone, tubulin, actin, myosin, integrin, "
-    "cadherin, caspase, cyclin, keratin, laminin, complement, secretase, gamma-secretase, proteasome, lipoprotein, "
-    "HDL, LDL, VLDL, MMP, matrix metalloproteinase, cytochrome P450, CYP, ATPase, NMDA receptor, NMDAR, AMPA "
-    "receptor, cytokeratin, helicase, lipase, protease, GTPase, major histocompatibility complex, T-cell receptor, "
-    "ubiquitin ligase, E3 ubiquitin ligase, receptor tyrosine kinase, RTK, tyrosine kinase, hormone receptor, "
-    "homeobox, CYP450, GABAAR, N-methyl-D-aspartate receptor, type I interferon, transcription factor, growth factor"
-)

@@ -14,8 +14,8 @@ from bioner.errors import BionerError
 from bioner.formats.terminal import for_terminal
 from bioner.linking import candidates
 from bioner.linking.aliases import AliasTable
-from bioner.linking.linker import Linker, LinkSources
-from bioner.linking.sources import MODEL_FILES
+from bioner.linking.linker import Linker
+from bioner.linking.sources import MODEL_FILES, LinkSources
 from bioner.model.folder import BUNDLED
 from bioner.schema import CONCEPTS, MENTIONS, Mention
 from tests.support.linking import batch_of, bundled_linker, ids, linked
@@ -50,6 +50,14 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
         ("[Haemolytic anaemias|disease] and [oesophageal tumours|disease]", ["MESH:D000743", "MESH:D004938"]),
         ("[HeLa|cell_line] cells took up [aspirin|chemical].", ["CVCL:0030", "MESH:D001241"]),
         ("A risk of [breast and ovarian cancer|disease].", ["MESH:D001943 MESH:D010051"]),
+        ("[Ventricular tachycardia and fibrillation|disease] recurred.", ["MESH:D017180 MESH:D014693"]),
+        ("[Low back and neck pain|disease] eased.", ["MESH:D017116 MESH:D019547"]),
+        ("[Retinitis pigmentosa|disease] and [metabolic syndrome|disease].", ["MESH:D012174", "MESH:D024821"]),
+        ("[Brain disorders|disease] and [malignancies|disease].", ["MESH:D001927", "MESH:D009369"]),
+        ("[H. pylori infection|disease] persists.", ["MESH:D016481"]),
+        ("[Fentanyl citrate|chemical] and [3H-thymidine|chemical].", ["MESH:D005283", "MESH:D013936"]),
+        ("[STAT|gene], [HDAC|gene], [mTORC2|gene] and [creatine kinase|gene] rose.", [""] * 4),
+        ("[AKT|gene] and [PrP|gene] rose in patients.", ["NCBIGene:207", "NCBIGene:5621"]),
         ("[Head and neck cancer|disease] recurred.", ["MESH:D006258"]),
         ("In patients, [ERK1/2|gene] was active.", ["NCBIGene:5595 NCBIGene:5594"]),
         ("[Atopic dermatitis|disease] ([AD|disease]) is common. [AD|disease] itches.", ["MESH:D003876"] * 3),
@@ -103,6 +111,12 @@ def test_concepts_are_described_as_far_as_they_are_known():
         ("p.V600E", "variant", None),
         (None, None, None),
     ]
+
+
+def test_a_name_fits_its_concept():
+    # The training text has only "PSEN2" for the mouse's gene, and mostly "Calca" for the human one.
+    names = bundled_linker().concepts(["NCBIGene:19165", "NCBIGene:796", "MESH:D030342", "MESH:D000086382"])["name"]
+    assert names.to_pylist() == ["Psen2", "CALCA", "genetic disease", "COVID-19"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import pytest
 from bioner import Tagger
 from bioner.errors import BionerError
 from bioner.formats.lexicons.corrections import read_corrections
-from bioner.linking.linker import Linker, LinkSources
+from bioner.linking.linker import Linker
+from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED
 from tests.support.commands import blocks
 from tests.support.linking import ids, linked

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bioner.linking.composites import parts_of
+from bioner.linking.composites import may_have_parts, parts_of
 from bioner.linking.keys import Keys, Names
+from bioner.linking.salts import plain_names
 from bioner.linking.variants import variant_of
 from bioner.schema import ENTITY_TYPES
 
@@ -75,9 +76,10 @@ def test_a_part_keeps_the_head_and_the_numbers(entity_type, name, part, is_part)
 
 
 @pytest.mark.parametrize(
-    ("mention", "shares_head", "parts"),
+    ("mention", "is_disease", "parts"),
     [
-        ("breast and ovarian cancer", True, "breast cancer|ovarian cancer"),
+        ("renal and hepatic failure", True, "renal failure|hepatic failure"),
+        ("low back and right leg pain", True, "low back|right leg pain"),
         ("lung, liver or brain tumours", True, "lung tumours|liver tumours|brain tumours"),
         ("type 1 and 2 diabetes", True, "type 1 diabetes|type 2 diabetes"),
         ("nausea and vomiting", True, "nausea|vomiting"),
@@ -88,13 +90,37 @@ def test_a_part_keeps_the_head_and_the_numbers(entity_type, name, part, is_part)
         ("IKKalpha/beta", False, "IKKalpha|IKKbeta"),
         ("Bcl-2/Bax", False, "Bcl-2|Bax"),
         ("beta- and gamma-secretase", False, "beta-secretase|gamma-secretase"),
+        ("TGF-beta1 and -beta2", False, "TGF-beta1|TGF-beta2"),
+        ("laminin, beta 2", False, ""),
         ("beta/A4", False, ""),
         ("Trem2-/-", False, ""),
         ("2,4-D", False, ""),
     ],
 )
-def test_composite_mentions(mention, shares_head, parts):
-    assert "|".join(parts_of(mention, shares_head)) == parts
+def test_how_a_composite_mention_reads_when_no_reading_is_known(mention, is_disease, parts):
+    assert "|".join(readings[-1] for readings in parts_of(mention, is_disease)) == parts
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "and", "or", " ", ",", "/", "(", "β"]), max_size=6).map("".join)))
+def test_the_signs_of_parts_are_found(mentions):
+    expected = [any(sign in mention for sign in ("/", ", ", " and ", " or ", " (")) for mention in mentions]
+    assert may_have_parts(pa.array(mentions, pa.string())).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("disodium edetate", ["edetate", "edetic acid"]),
+        ("[(3)H]saxitoxin", ["saxitoxin"]),
+        ("14C-fosinopril sodium", ["fosinopril sodium", "fosinopril"]),
+        ("Fentanyl Citrate", ["Fentanyl"]),
+        ("hexamethonium chloride", ["hexamethonium"]),
+        ("codeine phosphate", ["codeine"]),
+        *((name, []) for name in ("glycerol phosphate", "isopropyl acetate", "gadolinium chloride", "sodium selenite")),
+    ],
+)
+def test_a_chemical_without_its_salt_and_label(name, plain):
+    assert plain_names(name) == plain
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from bioner.download.terminologies import _GENE_FILES
 from bioner.errors import BionerError
 from bioner.formats.lexicons.mesh import read_mesh
 from bioner.formats.lexicons.publishers import read_cellosaurus
-from bioner.linking.linker import Linker, LinkSources
+from bioner.linking.linker import Linker
+from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED
 from tests.support.commands import blocks
 from tests.support.linking import ids, linked

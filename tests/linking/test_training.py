@@ -6,8 +6,8 @@ import pytest
 
 from bioner.formats.lexicons.concept import Concept
 from bioner.linking.aliases import AliasTable
-from bioner.linking.linker import Linker, LinkSources
-from bioner.linking.sources import MODEL_FILES
+from bioner.linking.linker import Linker
+from bioner.linking.sources import MODEL_FILES, LinkSources
 from bioner.linking.terminologies import write_terminologies
 from bioner.model.folder import BUNDLED
 from bioner.schema import AnnotatedDocument, Document, Mention

@@ -7,7 +7,8 @@ from bioner import Tagger
 from bioner.annotators.dictionary import PackedDictionary
 from bioner.errors import BionerError, UsageError
 from bioner.formats.lexicons.reading import read_lexicon
-from bioner.linking.linker import Linker, link_sources
+from bioner.linking.linker import Linker
+from bioner.linking.sources import link_sources
 from bioner.model.folder import BUNDLED
 from tests.support.linking import CASES, ids, linked
 from tests.support.records import save

@@ -6,7 +6,8 @@ from functools import cache
 import pyarrow as pa
 
 from bioner.annotators.tagger import mentions_by_text
-from bioner.linking.linker import Linker, LinkSources
+from bioner.linking.linker import Linker
+from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED
 from bioner.schema import MENTIONS
 from bioner.text.sentences import sentence_spans
