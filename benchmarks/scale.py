@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.large_inventory import inventory
 from benchmarks.large_store import InProcessStore, multiply, pubtator_of, title_of, write_pubmed
-from benchmarks.processes import bioner, last_summary, measure
+from benchmarks.processes import Measured, bioner, last_summary, measure
 from benchmarks.tables import print_table
 from bioner.engine.in_process import InProcessEngine
 from bioner.io.folder import Folder
@@ -30,6 +30,15 @@ def note(event, arguments):
 sys.addaudithook(note)
 main(sys.argv[1:])
 print(len(opened))
+"""
+LOAD_SILVER = """
+import sys
+from pathlib import Path
+from bioner.training.recipe import Recipe, SilverRecipe
+from bioner.training.silver_corpus import load_silver
+from bioner.training.splits import HeldOut
+silver = SilverRecipe(Path(sys.argv[1]))
+print(len(load_silver(silver, Recipe(silver=(silver,), start_from=Path("bundled")), HeldOut()).train))
 """
 
 
@@ -57,16 +66,12 @@ def commands(work: Path) -> None:
     print(f"| {records:,} tiny records, two cores | Seconds | Peak MB: driver | JVM | Largest worker |")
     print("| --- | --- | --- | --- | --- |")
 
-    def row(label: str, *arguments: object, on_spark: bool = True) -> None:
-        run = (
-            bioner(*arguments, "--store", store)
-            if on_spark
-            else measure(sys.executable, "-m", "bioner", *arguments, "--store", store)
-        )
-        print(
-            f"| {label} | {run.seconds:.0f} | {run.driver_mb:,.0f} | {run.java_mb:,.0f} | {run.worker_mb:,.0f} |",
-            flush=True,
-        )
+    def show(label: str, run: Measured) -> None:
+        cells = (run.seconds, run.driver_mb, run.java_mb, run.worker_mb)
+        print(f"| {label} |", *(f"{cell:,.0f} |" for cell in cells), flush=True)
+
+    def row(label: str, *arguments: object) -> None:
+        show(label, bioner(*arguments, "--store", store))
 
     row("`import` of 99% of them", "import", work / "theirs", "--annotator", "theirs")
     assert last_summary(store)["import"]["documents"]["in_store"] == records - records // 100
@@ -77,7 +82,9 @@ def commands(work: Path) -> None:
     summary = last_summary(store)["ingest"]
     assert (summary["records"]["replaced"], summary["documents_in_store"]) == (UPDATED, records)
     row("`run` with nothing new", "run", update)
-    row("`status`", "status", on_spark=False)
+    show("`status`", measure(sys.executable, "-m", "bioner", "status", "--store", store))
+    show("Reading the silver set for `train`", sample := measure(sys.executable, "-c", LOAD_SILVER, store))
+    assert sample.answer() == min(records, 50_000)
     row("`verify`", "verify")
     row("`evaluate --gold`", "evaluate", "--annotator", "silver", "--gold", work / "gold.pubtator")
     row("`evaluate --gold --match cos98`", "evaluate", "--gold", work / "gold.pubtator", "--match", "cos98")
@@ -95,7 +102,7 @@ def commands(work: Path) -> None:
     )
     row("`export --format parquet`", "export", "--annotator", "theirs", "--format", "parquet", "--out", work / "all")
     row("`annotate --link`", "annotate", "--annotator", "theirs", "--link", f"chemical={work / 'names.tsv'}")
-    row("`report`", "report", "--annotator", "theirs", "--out", work / "report.html")
+    row("`report`", "report", "--out", work / "report.html")
     row("`evaluate --against`", "evaluate", "--annotator", "theirs", "--against", "bioner")
     print()
 
