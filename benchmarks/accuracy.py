@@ -69,7 +69,7 @@ def reachable(corpus: SplitCorpus) -> float:
         breaks = [start for start, _ in sentence_spans(text, annotated.document.passage_starts)]
         results += [
             start in starts and end in ends and not any(start < at < end for at in breaks)
-            for start, end, *_ in annotated.mentions
+            for start, end in ((found.start_char, found.end_char) for found in annotated.mentions)
         ]
     return mean(results)
 

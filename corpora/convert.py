@@ -6,22 +6,19 @@ PubTator files are copied unchanged. The other corpora become JSON Lines.
 """
 
 import argparse
-import gzip
 import json
 import logging
-import lzma
 import random
 import re
 import shutil
 import tarfile
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from bioner.formats.annotated import jsonl
 from bioner.formats.corpora import load_corpus
 from bioner.formats.id_lists import read_ids
-from corpora import standoff, tokenised, variants
+from corpora import field, standoff, tokenised, variants
+from corpora.files import read_rows, write_documents
 
 PUBTATOR = {
     "bc5cdr": {"train": "CDR_Train*", "dev": "CDR_Dev*", "test": "CDR_Test*"},
@@ -81,8 +78,7 @@ def convert_corpora(gold: Path, out: Path) -> None:
     test_ids |= {entry.document.doc_id for entry in load_corpus([recent]).documents}
     for name, convert in CONVERTERS.items():
         for part, documents in convert(gold).items():
-            with (out / f"{name}.{part}.jsonl").open("wb") as file:
-                jsonl.write(documents, file, Counter())
+            write_documents(documents, out / f"{name}.{part}.jsonl")
             for position, reason in (rejected for annotated in documents for rejected in annotated.rejected):
                 logging.warning("left out: %s %s, line %s: %s", name, part, position, reason)
             mentions = sum(len(annotated.mentions) for annotated in documents)
@@ -97,8 +93,8 @@ def convert_lexicons(lexicons: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for name, source in LEXICONS.items():
         shutil.copyfile(lexicons / source, out / name)
-    trees = _rows(lexicons / "chemical/mesh2015_tree_numbers.tsv.gz")
-    descriptors = _rows(lexicons / "chemical/mesh2019_descriptors.tsv.gz")
+    trees = list(read_rows(lexicons / "chemical/mesh2015_tree_numbers.tsv.gz"))
+    descriptors = list(read_rows(lexicons / "chemical/mesh2019_descriptors.tsv.gz"))
     for name, branches in {
         "chemicals": ("D",),
         "diseases": ("C", "F03"),
@@ -108,19 +104,16 @@ def convert_lexicons(lexicons: Path, out: Path) -> None:
         wanted = {row[0] for row in trees if row[2].startswith(branches)}
         terms = [(term, row[0]) for row in descriptors if row[0] in wanted for term in "|".join(row[1:]).split("|")]
         if name == "chemicals":
-            terms += [(term, row[1]) for row in _rows(lexicons / "chemical/mesh_to_chebi.tsv.gz") for term in row[2::3]]
+            in_chebi = read_rows(lexicons / "chemical/mesh_to_chebi.tsv.gz")
+            terms += [(term, row[1]) for row in in_chebi for term in row[2::3]]
         lines = [f"{term}\tMESH:{mesh_id}\n" for term, mesh_id in dict.fromkeys(terms) if term]
         (out / f"mesh-{name}.tsv").write_text("".join(lines), "utf-8")
 
 
-def sample_unlabelled(text: Path, out: Path) -> None:
+def sample_unlabelled(data: Path, out: Path) -> None:
     """Abstracts for the student's silver standard, without any test document."""
-    held_out, rows = read_ids(out / "test-ids.txt"), []
-    for path in sorted(text.glob("abstracts-*.txt.xz")):
-        if "tokenised" not in path.name:
-            with lzma.open(path, "rt", encoding="utf-8") as lines:
-                rows += [line.rstrip("\n").split("\t", 1) for line in lines]
-    rows = [row for row in rows if row[0] not in held_out]
+    held_out = read_ids(out / "test-ids.txt")
+    rows = [(pmid, text) for pmid, text in field.older_rows(data) if pmid not in held_out]
     chosen = random.Random(0).sample(rows, UNLABELLED_ABSTRACTS)
     lines = (json.dumps({"id": pmid or f"text-{number}", "text": text}) for number, (pmid, text) in enumerate(chosen))
     (out / "unlabelled.jsonl").write_text("\n".join(lines))
@@ -132,16 +125,11 @@ def _huner_test_ids(gold: Path) -> set[str]:
     return set(re.findall(r"\d{5,}", text))
 
 
-def _rows(path: Path) -> list[list[str]]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [line.rstrip("\n").split("\t") for line in lines]
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds gold/ and lexicons/")
+    parser.add_argument("data", type=Path, help="the folder that holds gold/, lexicons/ and text/")
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     convert_corpora(arguments.data / "gold", arguments.out / "corpora")
-    sample_unlabelled(arguments.data / "text", arguments.out / "corpora")
+    sample_unlabelled(arguments.data, arguments.out / "corpora")
     convert_lexicons(arguments.data / "lexicons", arguments.out / "lexicons")

@@ -1,13 +1,12 @@
 """Change an annotated text, and keep its mentions on their words."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from bioner.formats.annotated import jsonl
 from bioner.schema import AnnotatedDocument, Document, Mention
 from bioner.text.sentences import sentences_with_mentions
+from corpora.files import write_documents
 
 # A stretch of the text, and what takes its place.
 Edit = tuple[int, int, str]
@@ -32,8 +31,9 @@ def edited(annotated: AnnotatedDocument, edits: Iterable[Edit]) -> AnnotatedDocu
         text = text[:start] + new + text[end:]
 
     def moved(offset: int, is_end: bool) -> int:
-        earlier = [edit for edit in edits if edit[1] <= offset and not (is_end and edit[0] == offset)]
-        return offset + sum(len(new) - (end - start) for start, end, new in earlier)
+        return offset + sum(
+            len(new) - (end - start) for start, end, new in edits if end <= offset and not (is_end and start == offset)
+        )
 
     def moved_mention(old: Mention) -> Mention:
         start, end = moved(old.start_char, False), moved(old.end_char, True)
@@ -48,5 +48,4 @@ def write_passages(passages: Iterable[AnnotatedDocument], out: Path) -> None:
         replace(annotated, document=replace(annotated.document, doc_id=f"{out.stem}-{number}"))
         for number, annotated in enumerate(passages)
     )
-    with out.open("wb") as file:
-        jsonl.write(numbered, file, Counter())
+    write_documents(numbered, out)

@@ -17,7 +17,6 @@ import torch
 from bioner.annotators.dictionary import PackedDictionary
 from bioner.annotators.neural import PackedNeural
 from bioner.annotators.tagger import Tagger
-from bioner.formats.annotated import jsonl
 from bioner.formats.corpora import load_corpus
 from bioner.formats.id_lists import read_ids
 from bioner.model.crf import TAGS
@@ -26,6 +25,7 @@ from bioner.schema import ENTITY_TYPES, AnnotatedDocument, Mention, mentions_wit
 from bioner.text.sentences import sentence_spans
 from corpora import field, merging
 from corpora.edits import passage
+from corpora.files import write_documents
 from corpora.look_alikes import is_look_alike
 from corpora.merging import Sources
 from corpora.name_evidence import NameEvidence, key_of, overlapping
@@ -134,15 +134,15 @@ def write_silver(
             documents.append(AnnotatedDocument(document, labels))
             if document.doc_id not in test_ids:
                 corrections.add(documents[-1], first_labels)
-        _write(documents, out / f"{kind}.jsonl")
-    _write(corrections.sentences, out / "corrected.jsonl")
+        write_documents(documents, out / f"{kind}.jsonl")
+    write_documents(corrections.sentences, out / "corrected.jsonl")
     whole_terms = {term for own in terms.values() for term in own}
     with_a_term = [
         sentence
         for sentence in corrections.sentences
         if any(label.mention.lower() in whole_terms for label in sentence.mentions)
     ]
-    _write(with_a_term, out / "whole-terms.jsonl")
+    write_documents(with_a_term, out / "whole-terms.jsonl")
 
 
 class Corrections:
@@ -162,11 +162,6 @@ class Corrections:
                 sentence = passage(document.text[start:end], mentions_within(annotated.mentions, start, end))
                 sentence.document.doc_id = f"{document.doc_id}-{start}"
                 self.sentences.append(sentence)
-
-
-def _write(documents: Sequence[AnnotatedDocument], path: Path) -> None:
-    with path.open("wb") as file:
-        jsonl.write(documents, file, Counter())
 
 
 def _first_labels(kind: str, sources: Sources) -> list[Mention]:

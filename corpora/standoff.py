@@ -64,7 +64,8 @@ def linnaeus(gold: Path) -> Splits:
 
 def s800(gold: Path) -> Splits:
     """Its ends are inclusive."""
-    pmids = {line.split("\t")[0]: line.split("\t")[1][5:] for line in _lines(gold / "s800/pubmedid.tsv.gz")}
+    rows = (line.split("\t") for line in _lines(gold / "s800/pubmedid.tsv.gz"))
+    pmids = {name: pmid.removeprefix("PMID:") for name, pmid, *_ in rows}
     with _unpacked(gold / "s800/abstracts.tar.gz") as folder:
         documents = {pmid: _document(pmid, _text(folder / f"abstracts/{name}.txt")) for name, pmid in pmids.items()}
     for number, line in enumerate(_lines(gold / "s800/S800.tsv.gz"), start=1):
@@ -103,7 +104,7 @@ def species_as_biored(gold: Path) -> Splits:
 
 def bionlp13cg(gold: Path) -> Splits:
     with _unpacked(gold / "bionlp13cg/standoff.tar.gz") as folder:
-        return {part: load_corpus([folder / name[:-4]]).documents for part, name in SPLIT_FILES.items()}
+        return {part: load_corpus([folder / Path(name).stem]).documents for part, name in SPLIT_FILES.items()}
 
 
 def cellfinder(gold: Path) -> Splits:
@@ -120,9 +121,10 @@ def variome(gold: Path) -> Splits:
         members = list(group)
         texts = [("paragraph", None, part.document.text) for part in members]
         article = AnnotatedDocument(Document.from_passages(f"PMC{pmcid}", texts))
-        for part, (_, _, shift, *_) in zip(members, article.document.passages, strict=True):
-            for start, end, mention, label, *_ in part.mentions:
-                add_span(article, 0, (start + shift, end + shift), mention, label)
+        for part, shift in zip(members, article.document.passage_starts, strict=True):
+            for found in part.mentions:
+                offsets = found.start_char + shift, found.end_char + shift
+                add_span(article, 0, offsets, found.mention, found.entity_type)
         articles.append(article)
     return {"all": articles}
 

@@ -5,13 +5,14 @@
 It writes one file, names-TYPE.tsv, for each type. They teach the model, and benchmarks/blind_spots.py reads them.
 """
 
-import gzip
 import json
 import lzma
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+from corpora.files import read_rows
 
 # An entity type, a name and its concept id.
 Name = tuple[str, str, str]
@@ -33,13 +34,13 @@ _PLAIN_NAME = re.compile(r"[^\t\"#]{3,80}")
 
 def mesh_names(folder: Path) -> Iterator[Name]:
     trees = {}
-    for mesh_id, name, terms, numbers, taxon in _rows(folder / "mesh/mesh_descriptors.tsv.xz"):
+    for mesh_id, name, terms, numbers, taxon in read_rows(folder / "mesh/mesh_descriptors.tsv.xz"):
         trees[mesh_id] = numbers.split("|")
         if entity_type := _mesh_type(name, trees[mesh_id]):
             # A descriptor with no taxon is a group of organisms.
             entity_type = "other" if entity_type == "species" and not taxon else entity_type
             yield from _mesh_terms(entity_type, f"{name}|{terms}", mesh_id)
-    for mesh_id, name, terms, headings, *_ in _rows(folder / "mesh/mesh_supplementary.tsv.xz"):
+    for mesh_id, name, terms, headings, *_ in read_rows(folder / "mesh/mesh_supplementary.tsv.xz"):
         branches = [number for heading in headings.split(",") for number in trees.get(heading, ())]
         entity_type = "gene" if _PROTEIN_OF_SPECIES.search(name) else _mesh_type(name, branches)
         if any(number.startswith(_MONOCLONAL_ANTIBODIES) for number in branches) and "antibod" not in name.lower():
@@ -57,26 +58,26 @@ def mondo_names(folder: Path) -> Iterator[Name]:
 def species_names(folder: Path) -> Iterator[Name]:
     """Of the million species, those that are well known enough to have a second name."""
     others: dict[str, list[str]] = {}
-    for taxon, _, name, _, _, _, kind, _ in _rows(folder / "species/names2013_selection.dmp.xz"):
+    for taxon, _, name, _, _, _, kind, _ in read_rows(folder / "species/names2013_selection.dmp.xz"):
         others.setdefault(taxon, []).extend([name] if kind.endswith(("common name", "acronym")) else [])
-    for taxon, _, rank, name, common_name in _rows(folder / "species/taxonomy2024.tsv.xz"):
+    for taxon, _, rank, name, common_name in read_rows(folder / "species/taxonomy2024.tsv.xz"):
         if rank == "species" and (common_name or taxon in others or "virus" in name):
             yield from (("species", each, f"NCBITaxon:{taxon}") for each in (name, common_name, *others.get(taxon, ())))
 
 
 def gene_names(folder: Path) -> Iterator[Name]:
     for path in sorted(folder.glob("gene/*.gene_info.gz")):
-        for row in _rows(path):
+        for row in read_rows(path):
             if len(row) > 9 and row[9] == "protein-coding" and not re.match(r"LOC\d|Gm\d|CG\d|si:|zgc:|\d", row[2]):
                 yield "gene", row[2], f"NCBIGene:{row[1]}"
-    for _, symbol, name, status, aliases, gene_id, *_ in _rows(folder / "gene/hgnc_entries.tsv.xz"):
+    for _, symbol, name, status, aliases, gene_id, *_ in read_rows(folder / "gene/hgnc_entries.tsv.xz"):
         if status == "Approved" and gene_id and not re.search("pseudogene|intergenic|antisense", name):
             yield from (("gene", each, f"NCBIGene:{gene_id}") for each in (symbol, name, *aliases.split(", ")))
 
 
 def cell_line_names(folder: Path) -> Iterator[Name]:
     """Of the lines that some paper cites."""
-    rows = list(_rows(folder / "cell-line/cellosaurus_names.tsv.xz"))[1:]
+    rows = list(read_rows(folder / "cell-line/cellosaurus_names.tsv.xz"))[1:]
     cited = {accession for accession, _, kind, references in rows if kind == "name" and int(references or 0) > 1}
     yield from (("cell_line", name, accession.replace("_", ":")) for accession, name, *_ in rows if accession in cited)
 
@@ -106,11 +107,6 @@ def _mesh_terms(entity_type: str, terms: str, mesh_id: str) -> Iterator[Name]:
 
 def _without_species(term: str) -> str:
     return _PROTEIN_OF_SPECIES.sub("", term)
-
-
-def _rows(path: Path) -> Iterator[list[str]]:
-    with (lzma if path.suffix == ".xz" else gzip).open(path, "rt", encoding="utf-8") as lines:
-        yield from (line.rstrip("\n").split("\t") for line in lines)
 
 
 def write_lexicons(folder: Path, out: Path) -> None:

@@ -1,9 +1,8 @@
 """Public corpora that survive only as CoNLL tokens. The usual spacing is put back, as the tagger reads raw text."""
 
 import re
+from bisect import bisect_left
 from pathlib import Path
-
-import numpy as np
 
 from bioner.formats.annotated.conll import UNTYPED
 from bioner.formats.corpora import load_corpus
@@ -46,6 +45,6 @@ def _respaced(annotated: AnnotatedDocument) -> AnnotatedDocument:
     text = _ADDED_SPACE.sub("", spaced)
     mentions = []
     for mention in annotated.mentions:
-        start, end = (offset - int(np.searchsorted(removed, offset)) for offset in mention[:2])
+        start, end = (offset - bisect_left(removed, offset) for offset in (mention.start_char, mention.end_char))
         mentions.append(mention._replace(start_char=start, end_char=end, mention=text[start:end]))
     return AnnotatedDocument(Document.from_passages(annotated.document.doc_id, [("sentence", None, text)]), mentions)

@@ -10,7 +10,7 @@ from bioner.model.vocabulary import UNKNOWN, Vocabulary
 from bioner.text.characters import character_table
 from bioner.text.shapes import outline_of, shape_of
 from bioner.text.spelling import plain_spelling
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 from bioner.text.tokens import Tokens
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from bioner.annotators.span_loops import drop_overlaps, fill_reach
 from bioner.model.windows import Windows
 from bioner.schema import MENTIONS
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 from bioner.text.tokens import Tokens
 
 _NO_STRINGS = pa.nulls(0, pa.string())

@@ -11,7 +11,7 @@ from bioner.model.vocabulary import UNKNOWN, Vocabulary
 from bioner.text.characters import character_table, code_points, string_of
 from bioner.text.hash_index import distinct_hashes
 from bioner.text.spelling import plain_spelling
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 from bioner.text.tokens import LONGEST_WORD, Tokens
 
 # The word, the token's start and end within it, and whether white space follows the token.

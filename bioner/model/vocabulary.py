@@ -8,7 +8,7 @@ from bioner.text.characters import LOWER_CASE, UPPER_CASE, CharacterTable, chara
 from bioner.text.compiling import Codes, Hashes, Ints, compiled
 from bioner.text.hash_index import HashIndex
 from bioner.text.hash_loops import with_character
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 
 UNKNOWN = 0
 

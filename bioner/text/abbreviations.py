@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from bioner.text.abbreviation_loops import find_definitions
 from bioner.text.characters import JoinedTexts, Texts, chunks_of, join_texts
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 
 _CHUNK_CHARACTERS = 1_000_000
 _NO_STRINGS = pa.array([], pa.string())

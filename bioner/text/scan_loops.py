@@ -1,4 +1,4 @@
-"""The compiled loops over a batch's characters: tokens, words, sentences, and a hash table of strings."""
+"""The compiled loops over a batch's characters: tokens, words and sentences."""
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from bioner.text.characters import (
     TRAITS,
     CharacterTable,
 )
-from bioner.text.compiling import Bools, Codes, Hashes, Int32s, Ints, compiled, subroutine
-from bioner.text.hash_loops import with_character, with_part
+from bioner.text.compiling import Bools, Codes, Hashes, Int32s, IntRows, Ints, compiled, subroutine
+from bioner.text.hash_loops import slot_of, with_character, with_part
 
 _STOPS, _CLOSERS, _OPENERS = (tuple(map(ord, signs)) for signs in (".?!。", ")]\"'”’", "([\"'“‘"))
 _LINE_FEED, _ALPHA, _OMEGA = map(ord, "\nαω")
-READ_AHEAD = 256
+# The columns of the table of listed words.
+DOUBT, OPENING = range(2)
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
@@ -80,11 +81,26 @@ def scan_tokens(
 
 
 @compiled
-def find_sentence_ends(
-    codes: Codes, starts: Ints, ends: Ints, opens: Bools, opens_text: Bools, stops: Ints, following: Ints
-) -> int:
-    """Marks in `opens` what follows an empty line. Lists each full stop before a space, and the token after that."""
-    count, tokens = 0, len(starts)
+def mark_sentences(
+    codes: Codes,
+    table: CharacterTable,
+    starts: Ints,
+    ends: Ints,
+    word_index: Ints,
+    word_starts: Ints,
+    word_ends: Ints,
+    word_hashes: Hashes,
+    slots: Int32s,  # with `listed`, the `HashIndex` of the listed words
+    listed: Hashes,
+    strengths: IntRows,  # [1 + listed words, DOUBT or OPENING] row 0 is for all other words
+    opens_text: Bools,
+    opens: Bools,
+) -> None:
+    """Marks in `opens` each token that follows an empty line, or a full stop that ends a sentence.
+
+    A full stop before a space does so if the next word is stronger as an opening than the doubt that the last raises.
+    """
+    tokens = len(starts)
     for token in range(1, tokens):
         if starts[token] > ends[token - 1] + 1:
             line_feeds = 0
@@ -92,103 +108,27 @@ def find_sentence_ends(
                 line_feeds += codes[at] == _LINE_FEED
             opens[token] |= line_feeds > 1
         # A text's first token has no word before it: its neighbour in the batch must play no part.
-        if codes[starts[token]] in _STOPS and token + 1 < tokens and not opens_text[token]:
-            last = token + (starts[token + 1] == ends[token] and codes[starts[token + 1]] in _CLOSERS)
-            if last + 1 < tokens and starts[last + 1] != ends[last]:
-                stops[count], following[count] = token, last + 1
-                count += 1
-    return count
-
-
-@compiled
-def weigh_words(
-    codes: Codes, table: CharacterTable, starts: Ints, ends: Ints, is_initial: Bools, may_open: Bools
-) -> None:
-    """Whether each word is a single letter, and whether its shape lets it open a sentence."""
-    for word in range(len(starts)):
-        first, is_single = codes[starts[word]], ends[word] == starts[word] + 1
-        in_any, in_all = 0, IS_ALPHA
-        for at in range(starts[word], ends[word]):
-            in_any |= table[codes[at], TRAITS]
-            in_all &= table[codes[at], TRAITS]
-        # Names such as p53, mRNA and β-catenin open sentences without a capital first letter.
-        is_plain = in_all and in_any & (IS_LOWER | IS_UPPER | IS_TITLE) == IS_LOWER and not _ALPHA <= first <= _OMEGA
-        is_initial[word] = is_single and in_all != 0
-        may_open[word] = (table[first, TRAITS] & IS_ALNUM != 0 and not is_plain) or (is_single and first in _OPENERS)
-
-
-@compiled
-def look_up(
-    slots: Int32s,
-    known_codes: Codes,
-    known_starts: Ints,
-    known_ends: Ints,
-    codes: Codes,
-    starts: Ints,
-    ends: Ints,
-    is_adding: bool,
-    ahead: Ints,  # [READ_AHEAD] room to work in, or empty where the table is in the processor's cache anyway
-    numbers: Ints,
-) -> int:
-    """Sets each of `numbers` to that of the equal known string. If there is none it stays, and is added if asked.
-
-    A slot holds a known string's number plus one. Their count is a power of two, and some are always empty.
-    The number returned means nothing: it only keeps the compiler from dropping the reads ahead.
-    """
-    mask, unused = len(slots) - 1, 0
-    for string in range(len(starts)):
-        start, length = starts[string], ends[string] - starts[string]
-        if not len(ahead):
-            slot = _hash(codes, start, length) & mask
-        else:
-            if not string % READ_AHEAD:
-                unused += _read_ahead(slots, known_codes, known_starts, known_ends, codes, starts, ends, string, ahead)
-            slot = ahead[string % READ_AHEAD]
-        while slots[slot]:
-            known = slots[slot] - 1
-            other = known_starts[known]
-            if known_ends[known] - other == length and _are_equal(known_codes, other, codes, start, length):
-                numbers[string] = known
-                break
-            slot = (slot + 1) & mask
-        if is_adding and not slots[slot]:
-            slots[slot] = numbers[string] + 1
-    return unused
+        if codes[np.uint64(starts[token])] not in _STOPS or token + 1 == tokens or opens_text[token]:
+            continue
+        last = token + (starts[token + 1] == ends[token] and codes[starts[token + 1]] in _CLOSERS)
+        if last + 1 == tokens or starts[last + 1] == ends[last]:
+            continue
+        before, after = word_index[token - 1], word_index[last + 1]
+        doubt = strengths[slots[slot_of(word_hashes[before], slots, listed)], DOUBT]
+        opening = strengths[slots[slot_of(word_hashes[after], slots, listed)], OPENING]
+        start = word_starts[before]
+        is_initial = word_ends[before] == start + 1 and table[codes[start], TRAITS] & IS_ALPHA != 0
+        may_open = _may_open(codes, table, word_starts[after], word_ends[after])
+        opens[last + 1] |= max(opening, may_open) > max(doubt, is_initial)
 
 
 @subroutine
-def _read_ahead(
-    slots: Int32s,
-    known_codes: Codes,
-    known_starts: Ints,
-    known_ends: Ints,
-    codes: Codes,
-    starts: Ints,
-    ends: Ints,
-    first: int,
-    ahead: Ints,
-) -> int:
-    """Finds the next strings' first slots. In a loop without branches, the processor waits for many reads at once."""
-    count, unused = min(len(ahead), len(starts) - first), 0
-    for place in range(count):
-        ahead[place] = _hash(codes, starts[first + place], ends[first + place] - starts[first + place]) & len(slots) - 1
-    for place in range(count):
-        known = max(slots[ahead[place]] - 1, 0)
-        unused += known_codes[known_starts[known]] + known_codes[known_ends[known] - 1]
-    return unused
-
-
-@subroutine
-def _hash(codes: Codes, start: int, length: int) -> np.int64:
-    digest = np.uint64(length)
-    for at in range(length):
-        digest = with_character(digest, codes[np.uint64(start + at)])
-    return np.int64(digest >> np.uint64(32))
-
-
-@subroutine
-def _are_equal(codes: Codes, start: int, other_codes: Codes, other_start: int, length: int) -> bool:
-    for at in range(length):  # noqa: SIM110  Numba has no `all` over a generator.
-        if codes[np.uint64(start + at)] != other_codes[np.uint64(other_start + at)]:
-            return False
-    return True
+def _may_open(codes: Codes, table: CharacterTable, start: int, end: int) -> bool:
+    """Whether a word's shape lets it open a sentence."""
+    first, in_any, in_all = codes[start], 0, IS_ALPHA
+    for at in range(start, end):
+        in_any |= table[codes[at], TRAITS]
+        in_all &= table[codes[at], TRAITS]
+    # Names such as p53, mRNA and β-catenin open sentences without a capital first letter.
+    is_plain = in_all != 0 and in_any & (IS_LOWER | IS_UPPER | IS_TITLE) == IS_LOWER and not _ALPHA <= first <= _OMEGA
+    return (table[first, TRAITS] & IS_ALNUM != 0 and not is_plain) or (end == start + 1 and first in _OPENERS)

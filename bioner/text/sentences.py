@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.schema import Document, Mention, mentions_within
-from bioner.text.scan_loops import find_sentence_ends, weigh_words
-from bioner.text.string_index import StringIndex, Strings
+from bioner.text.hash_index import HashIndex
+from bioner.text.scan_loops import DOUBT, OPENING, mark_sentences
 from bioner.text.tokens import Tokens, tokenise
 
 PassageStarts: TypeAlias = Sequence[Sequence[int]] | pa.Array | pa.ChunkedArray
@@ -44,9 +44,9 @@ def sentence_bounds(tokens: Tokens, passage_starts: PassageStarts | None = None)
     opens = opens_text.copy()
     if passage_starts is not None:
         opens[tokens.starts.searchsorted(_joined_offsets(passage_starts, tokens.text_starts))] = True
-    stops, following = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
-    count = find_sentence_ends(tokens.codes, tokens.starts, tokens.ends, opens, opens_text, stops, following)
-    opens[following[:count][_ends_sentence(tokens, stops[:count] - 1, following[:count])]] = True
+    columns = tokens.starts, tokens.ends, tokens.word_index, tokens.word_starts, tokens.word_ends, tokens.word_hashes
+    index, strengths = _listed_words()
+    mark_sentences(tokens.codes, tokens.table, *columns, index.slots, index.known, strengths, opens_text, opens)
     return opens.nonzero()[0]
 
 
@@ -73,22 +73,11 @@ def _joined_offsets(passage_starts: PassageStarts, text_starts: np.ndarray) -> n
     return offsets + text_starts[:-1].repeat(counts)
 
 
-def _ends_sentence(tokens: Tokens, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """For the tokens on either side of full stops: is the next word a stronger opening than the last raises doubt?"""
-    words = tokens.words.select(tokens.word_index[np.concatenate([before, after])])
-    is_initial, may_open = np.empty((2, len(words.starts)), bool)
-    weigh_words(tokens.codes, tokens.table, words.starts, words.ends, is_initial, may_open)
-    index, doubts, openings = _listed_words()
-    listed = index.find(words)
-    doubt, opening = np.maximum(doubts[listed], is_initial), np.maximum(openings[listed], may_open)
-    return opening[len(before) :] > doubt[: len(before)]
-
-
 @cache
-def _listed_words() -> tuple[StringIndex, np.ndarray, np.ndarray]:
-    """Their index, and each one's doubt and strength as an opening. The last entries stand for all other words."""
-    words = [*sorted(_ABBREVIATIONS | _DOUBTFUL | _TYPICAL_OPENINGS), ""]
-    index = StringIndex(Strings.of(words))
-    index.add()
-    doubts = [2 if word in _ABBREVIATIONS else int(word in _DOUBTFUL) for word in words]
-    return index, np.array(doubts), np.array([2 * (word in _TYPICAL_OPENINGS) for word in words])
+def _listed_words() -> tuple[HashIndex, np.ndarray]:
+    """Their index, and the `strengths` of `mark_sentences`. A word's shape alone gives it a strength of at most 1."""
+    words = sorted(_ABBREVIATIONS | _DOUBTFUL | _TYPICAL_OPENINGS)
+    strengths = np.zeros((1 + len(words), 2), np.int64)
+    strengths[1:, DOUBT] = [2 if word in _ABBREVIATIONS else int(word in _DOUBTFUL) for word in words]
+    strengths[1:, OPENING] = [2 * (word in _TYPICAL_OPENINGS) for word in words]
+    return HashIndex(tokenise(words).word_hashes), strengths

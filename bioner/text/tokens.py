@@ -13,7 +13,7 @@ import pyarrow as pa
 from bioner.text.characters import JoinedTexts, Texts, join_texts
 from bioner.text.hash_index import distinct_hashes
 from bioner.text.scan_loops import scan_tokens
-from bioner.text.string_index import Strings
+from bioner.text.strings import Strings
 
 # Part of every annotator's fingerprint. Raise it when tokens or sentences change for any text.
 TOKENISER_VERSION = 1
@@ -40,10 +40,6 @@ class Tokens(JoinedTexts):
     def spaced(self) -> np.ndarray:
         """[tokens] whether white space follows."""
         return np.append(self.starts[1:], -1)[: len(self)] != self.ends
-
-    @property
-    def words(self) -> Strings:
-        return Strings(self.codes, self.word_starts, self.word_ends)
 
     @cached_property
     def word_types(self) -> tuple[np.ndarray, list[str]]:

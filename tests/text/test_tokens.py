@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bioner.text.characters import join_texts
-from bioner.text.string_index import StringIndex, Strings
 from bioner.text.tokens import token_spans, tokenise
 from tests.support.texts import awkward_text
 
@@ -45,14 +44,6 @@ def test_word_types_name_each_word(texts):
 def test_slices_as_arrow_are_those_of_python(text):
     tokens = tokenise([text])
     assert tokens.arrow_slices(tokens.starts, tokens.ends).to_pylist() == tokens.slices(tokens.starts, tokens.ends)
-
-
-def test_a_large_index_finds_what_a_dictionary_does():
-    """Large enough to be read ahead in, over several blocks."""
-    known, sought = [f"α{number % 9000}" for number in range(10_000)], [f"α{number}" for number in range(8500, 9500)]
-    index = StringIndex(Strings.of(known))
-    assert index.add().tolist() == [number % 9000 for number in range(10_000)]
-    assert index.find(Strings.of([*sought, ""])).tolist() == [*range(8500, 9000), *[-1] * 501]
 
 
 @given(st.lists(awkward_text | st.text() | st.text("a", min_size=120, max_size=130), max_size=6), st.integers(0, 2))
