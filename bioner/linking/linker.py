@@ -119,8 +119,8 @@ class Linker:
         self._candidates.make_room()
         queries = queries_of(mentions, texts, mesh, self._candidates)
         answers = choose(queries, self._candidates, self._ranker, self._taxon)
-        for harmful, concept in self._side_effects.among(queries, answers.concept, texts).items():
-            answers.concept[harmful] = concept
+        for harmful, caused in self._side_effects.among(queries, answers.concept, texts).items():
+            answers.concept[harmful] = caused
             answers.probability[harmful] = min(answers.probability[harmful], CONFIDENCE)
         is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed
         parts = (is_sure & (answers.concept >= 0))[queries.part_query].nonzero()[0]

@@ -95,6 +95,6 @@ def _scan(data: Bytes, offsets: Ints, wanted: Ints, table: Ints, rows: IntRows) 
                     rows[count, 1], rows[count, 2] = characters - length, characters
                     count += 1
                 word += np.uint64(1)
-            packed, length = (packed << 5 | byte & 31) & 2**60 - 1 & is_letter, length + 1 & is_letter
+            packed, length = int((packed << 5 | byte & 31) & 2**60 - 1 & is_letter), int(length + 1 & is_letter)
             characters += byte >> 6 != 2
     return count
