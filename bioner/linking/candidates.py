@@ -13,7 +13,7 @@ from bioner.linking.evidence import gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.ranker import Network
-from bioner.linking.runs import Numbering, best_of, expanded, largest
+from bioner.linking.runs import Numbering, best_of, expanded, largest, numbered
 from bioner.linking.shapes import Shapes
 
 _MOST_STRINGS = 1_000_000
@@ -34,6 +34,8 @@ _STRING = np.dtype(
         ("shapes", np.float32, len(Shapes._fields)),
         # Whether a likely sense has it as a name, and not only a part of it.
         ("is_name", bool),
+        # Whether it looks composite, and has not been met as a mention yet.
+        ("is_to_split", bool),
     ],
     align=True,
 )
@@ -87,13 +89,13 @@ class Candidates:
         if self._strings.size > _MOST_STRINGS or self._is_unfinished:
             self._clear()
 
-    def slots(self, strings: pa.Array, types: np.ndarray) -> np.ndarray:
+    def slots(self, strings: pa.Array, types: np.ndarray, hashes: np.ndarray | None = None) -> np.ndarray:
+        """`hashes` are those of the strings, if the caller has them."""
         self._is_unfinished = True
-        slots, new = self._slots_of(strings, types, may_split=True)
-        new = new[may_have_parts(strings.take(new))] if len(new) else new
-        for first in range(0, len(new), _STRINGS_AT_ONCE):
-            rows = new[first : first + _STRINGS_AT_ONCE]
-            self._split(strings.take(rows), types[rows], slots[rows])
+        new, slots = self._slots.add((mixed(hashes_of(strings)) if hashes is None else hashes) + types)
+        for start in range(0, len(new), _STRINGS_AT_ONCE):
+            rows = new[start : start + _STRINGS_AT_ONCE]
+            self._add(strings.take(rows), types[rows])
         self._is_unfinished = False
         return slots
 
@@ -102,8 +104,14 @@ class Candidates:
         start = self.strings["start"][slots]
         return expanded(start, np.where(slots >= 0, self.strings["end"][slots], start))
 
-    def parts(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def parts(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each part of these strings, the place of its string and its own slot. Most are their own only part."""
+        rows = self.strings["is_to_split"][slots].nonzero()[0]
+        rows = rows[numbered(slots[rows])[0]]
+        for first in range(0, len(rows), _STRINGS_AT_ONCE):
+            own = rows[first : first + _STRINGS_AT_ONCE]
+            self._split(strings.take(own), types[own], slots[own])
+        self.strings["is_to_split"][slots[rows]] = False
         start, end = self.strings["parts_start"][slots], self.strings["parts_end"][slots]
         owner, part = expanded(start, np.maximum(end, start + 1))
         return owner, np.where((end > start)[owner], self._parts.values[part], slots[owner])
@@ -112,17 +120,6 @@ class Candidates:
         self._slots = Numbering()
         self._strings, self._candidates, self._parts = _Growing(_STRING), _Growing(_CANDIDATE), _Growing(np.int32)
         self._is_unfinished = False
-
-    def _slots_of(self, strings: pa.Array, types: np.ndarray, may_split: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Also gives the places of the strings that were new. A part that looks composite has a slot of its own."""
-        keys = mixed(hashes_of(strings)) + types
-        if not may_split:
-            keys ^= may_have_parts(strings).astype(np.int64) << 32
-        new, slots = self._slots.add(keys)
-        for start in range(0, len(new), _STRINGS_AT_ONCE):
-            rows = new[start : start + _STRINGS_AT_ONCE]
-            self._add(strings.take(rows), types[rows])
-        return slots, new
 
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
@@ -141,12 +138,13 @@ class Candidates:
         added = self._strings.add(len(strings))
         added["start"], added["end"], added["shapes"] = bounds[:-1], bounds[1:], shapes
         added["best"] = largest(probability[kept], string, len(strings))
+        added["is_to_split"] = may_have_parts(strings) & (types != SPECIES) & (types != CELL_LINE)
         added["is_name"][evidence.string[evidence.is_close & (probability >= _SURE_AS_A_WHOLE)]] = True
 
     def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
         """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
-        is_open = (types != SPECIES) & (types != CELL_LINE)
-        owner, candidate = self.of(np.where(is_open, slots, -1))
+        is_open = np.ones(len(slots), bool)
+        owner, candidate = self.of(slots)
         found = self.candidates.take(candidate)
         named = owner[found["is_listed"] | (found["is_whole"] & (found["probability"] >= _SURE_AS_A_WHOLE))]
         # One species or another lists "ERK1/2" as the alias of its only such gene.
@@ -168,6 +166,6 @@ class Candidates:
             pa.array(itertools.chain.from_iterable(parts), pa.string()),
             np.arange(len(parts)).repeat(sizes),
         )
-        slots, _ = self._slots_of(readings, types[part], may_split=False)
+        slots = self.slots(readings, types[part])
         first_name = best_of(self.strings["is_name"][slots], part, len(parts))
         return slots[np.where(first_name >= 0, first_name, sizes.cumsum() - 1)]

@@ -31,6 +31,7 @@ class Mentions(NamedTuple):
     sentence_end: np.ndarray
     entity_type: np.ndarray
     strings: pa.Array
+    hashes: np.ndarray
 
     @classmethod
     def of(cls, table: pa.Table, types: np.ndarray) -> "Mentions":
@@ -41,7 +42,8 @@ class Mentions(NamedTuple):
         if table["sentence_start"].null_count or table["sentence_end"].null_count:
             first = np.where(np.isnan(first), np.maximum(start - _HALF_A_SENTENCE, 0), first).astype(np.int64)
             last = np.where(np.isnan(last), end + _HALF_A_SENTENCE, last).astype(np.int64)
-        return cls(text, start, end, first, last, types.astype(np.int64), table["mention"].combine_chunks())
+        strings = table["mention"].combine_chunks()
+        return cls(text, start, end, first, last, types.astype(np.int64), strings, mixed(hashes_of(strings)))
 
     def only(self, rows: np.ndarray) -> "Mentions":
         return self if len(rows) == len(self.text) else Mentions._make(column.take(rows) for column in self)
@@ -68,10 +70,10 @@ class Queries(NamedTuple):
 
 
 def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candidates: Candidates) -> Queries:
-    slots = candidates.slots(mentions.strings, mentions.entity_type)
+    slots = candidates.slots(mentions.strings, mentions.entity_type, mentions.hashes)
     cues = _cues(mentions, slots, texts, mesh, candidates)
     own_taxon = _own_taxa(mentions, cues)
-    part_mention, part_slot = candidates.parts(slots)
+    part_mention, part_slot = candidates.parts(mentions.strings, mentions.entity_type, slots)
     # The second step tells "mouse TREM2" from "TREM2".
     first, part_query = numbered(mentions.text[part_mention] << 32 | part_slot)
     if own_taxon.any():
@@ -115,7 +117,7 @@ def _in_brackets(
     # "NSAIDs" defines "NSAID" too, and the other way round.
     forms = pa.concat_arrays([shorts, pc.ascii_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")])
     known = mixed(hashes_of(forms)) + np.concatenate([text] * 3)
-    definition = find(known, mixed(hashes_of(mentions.strings)) + mentions.text)
+    definition = find(known, mentions.hashes + mentions.text)
     short = (definition >= 0).nonzero()[0]
     if not len(short):
         return _NO_DEFINITIONS
