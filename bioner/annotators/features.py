@@ -26,8 +26,8 @@ def feature_columns(
 ) -> Iterator[FeatureColumn]:
     """`clusters` [1 + words, clusterings] goes with the vocabulary."""
     type_ids, types = token_types(tokens)
-    words = Strings.of([plain_spelling(word) for word, *_ in types])
-    rows = vocabulary.rows(words, character_table(words.codes)).tolist()
+    plain = Strings.of([plain_spelling(word) for word, *_ in types])
+    rows = vocabulary.rows(plain, character_table(plain.codes)).tolist()
     described = [_describe(token_type, row, clusters) for token_type, row in zip(types, rows, strict=True)]
     yield FeatureColumn([[*wide, *near, *own] for wide, near, own in described], type_ids)
 

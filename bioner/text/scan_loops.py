@@ -38,13 +38,13 @@ def scan_tokens(
     word_starts: Ints,
     word_ends: Ints,
     hashes: Hashes,
-) -> tuple[int, int]:
+) -> tuple[np.int64, np.int64]:
     """Fills the columns of `Tokens`. Returns how many tokens and words, or -1 if the columns are too short."""
     opened = closed = digest = _ZERO
     previous = SPACE
     for at in range(len(codes)):
         if opened == np.uint64(len(starts)):
-            return -1, -1
+            return np.int64(-1), np.int64(-1)
         code = codes[at]
         kind = table[code, CLASS]
         if kind == MARK:
