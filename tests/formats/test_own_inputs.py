@@ -111,6 +111,11 @@ def test_an_id_that_many_rows_could_share_is_rejected(doc_id, cause):
     assert cause in record.reason
 
 
+def test_a_table_of_mentions_that_lacks_a_column_is_told_which():
+    with pytest.raises(BadInput, match="no column end_char"):
+        read("doc_id,start_char,mention,entity_type\n7,0,TNF,gene\n", "a.csv")
+
+
 def test_a_table_of_mentions_with_its_header_typed_anew():
     (record,) = read("Doc ID;START_CHAR;end_char ;Mention;Entity type;confidence\n7.0;0;3;TNF;Gene;0,5\n", "a.csv")
     assert (record.document.doc_id, record.mentions) == ("7", [Mention(0, 3, "TNF", "Gene", 0.5)])

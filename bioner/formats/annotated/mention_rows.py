@@ -19,7 +19,10 @@ _FORMULA_START = re.compile(r"'*(?:[\t\r\n]|\s*[-+=@＝＋－＠])")
 def columns_among(header: Sequence[str]) -> dict[str, str]:
     """Our name for each column that is read, or nothing if this is no table of mentions."""
     names = {name: _COLUMNS[plain_name(name)] for name in header if plain_name(name) in _COLUMNS}
-    return names if set(names.values()) >= _NEEDED else {}
+    missing = _NEEDED.difference(names.values())
+    if len(missing) == 1 and "text" not in names.values():
+        raise BadInput(f"it looks like a table of mentions, but has no column {missing.pop()}; add it")
+    return {} if missing else names
 
 
 def as_text_cell(text: str) -> str:
