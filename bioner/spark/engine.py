@@ -15,7 +15,7 @@ from bioner.spark.calls import begin_call, call_jvm, interrupt_put_off, result_o
 from bioner.spark.context import context_of, is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, marked
 from bioner.spark.progress import progress_bar
-from bioner.store.layout import FORMAT_FILE, MANIFESTS
+from bioner.store.layout import FORMAT_FILE, MANIFEST_COPY
 from bioner.text.hashing import stable_hash
 
 T = TypeVar("T")
@@ -134,7 +134,7 @@ def task_resources() -> Resources:
 
 def _run(store: Folder, work: _Work, items: Iterable[Any]) -> Iterator[Any]:
     try:
-        if not store.exists(FORMAT_FILE) and not store.exists(MANIFESTS[1]):
+        if not store.exists(FORMAT_FILE) and not store.exists(MANIFEST_COPY):
             raise cannot_see(store.root)
         yield from work(items)
     except (BionerError, OSError) as error:

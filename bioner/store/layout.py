@@ -19,7 +19,7 @@ PLACEHOLDER = "empty"
 
 # Bookkeeping.
 FORMAT_FILE = "_store.json"
-MANIFESTS = ("_manifest.json.gz", "_manifest.copy.json.gz")
+MANIFESTS = MANIFEST, MANIFEST_COPY = ("_manifest.json.gz", "_manifest.copy.json.gz")
 JOURNAL = "_journal.json.gz"
 LOCK = "_lock"
 STAGING = "_staging"

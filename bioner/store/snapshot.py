@@ -26,8 +26,8 @@ class Snapshot:
     def open(cls, folder: Folder) -> "Snapshot":
         if format_version(folder) == 1:
             return cls(folder, format_1.manifest_of(folder))
-        if not (manifest := read_manifest(folder, layout.MANIFESTS[0])):
-            raise DamagedStore(folder, layout.MANIFESTS[0], "the manifest is missing or damaged")
+        if not (manifest := read_manifest(folder, layout.MANIFEST)):
+            raise DamagedStore(folder, layout.MANIFEST, "the manifest is missing or damaged")
         return cls(folder, manifest)
 
     def files_in(self, folder: str) -> list[StoredFile]:
@@ -138,7 +138,7 @@ def revisions_of(shard: Shard, annotators: tuple[str, ...]) -> dict[str, str]:
 
 def format_version(folder: Folder) -> int:
     content = folder.read_optional(layout.FORMAT_FILE)
-    if content is None and not folder.exists(layout.MANIFESTS[0]):
+    if content is None and not folder.exists(layout.MANIFEST):
         raise BionerError(f"{folder.root}: there is no store here; make one with `bioner ingest`")
     try:
         version = int(json.loads(content or b"")["format_version"])

@@ -185,7 +185,7 @@ def _with_receipt(staging: Staging, task: Callable[[T], Outcome], work: tuple[st
 
 
 def _check_folder(folder: Folder, create: bool) -> None:
-    if folder.exists(layout.MANIFESTS[1]) or (create and _is_unborn(folder)):
+    if folder.exists(layout.MANIFEST_COPY) or (create and _is_unborn(folder)):
         return
     if create and not folder.exists(layout.FORMAT_FILE):
         raise BionerError(f"{folder.root}: it holds other files and is not a store; name a new or empty folder")

@@ -54,7 +54,7 @@ def export(
     store.require_current(annotator)
     _check(store, annotator, settings)
     out = ExportFolder(folder)
-    own_files = out.claim(store, annotator, settings.format, FORMATS[settings.format].suffix)
+    own_files = out.claim(store, annotator, settings.format, FORMATS[settings.format].suffix, bool(settings.since))
     shards = {shard.name: shard for shard in store.shards() if annotator in shard.sets}
     job = PartWriter(
         annotator,

@@ -31,7 +31,9 @@ class Receipt:
 class ExportFolder:
     folder: Folder
 
-    def claim(self, store: Snapshot, annotator: str, format_name: str, suffix: str) -> set[str]:
+    def claim(
+        self, store: Snapshot, annotator: str, format_name: str, suffix: str, only_changes: bool = False
+    ) -> set[str]:
         """The files that earlier runs of this export wrote. Refuses a folder that holds anything but this export."""
         root = self.folder.root
         if f"{root}/".startswith(f"{store.folder.root}/"):
@@ -49,6 +51,11 @@ class ExportFolder:
             raise BionerError(f"{root}: its {EXPORT_SUMMARY} is damaged; export to a new or empty folder") from error
         if held != (annotator, format_name):
             raise BionerError(f"{root}: it holds an export of {held[0]} as {held[1]}; export to a new or empty folder")
+        if only_changes and not earlier["settings"].get("since"):
+            raise BionerError(
+                f"{root}: it holds a whole export, which the changes would replace; give --since another folder, or "
+                "leave it out to bring this export up to date"
+            )
         # An export from a store of format 1 names neither its store nor its files, but its shards tell both.
         shards = {name.removesuffix(".json") for name in self.folder.names(EXPORT_RECEIPTS)}
         if earlier.get("store"):

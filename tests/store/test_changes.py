@@ -113,6 +113,9 @@ def test_an_update_lists_just_what_it_changed(library):
     assert not list(out.glob("part-*"))
     with pytest.raises(BionerError, match="no such run"):
         store.export("caps", format="jsonl", out=library.folder / "other", since="yesterday")
+    store.export("caps", format="jsonl", out=library.folder / "whole")
+    with pytest.raises(BionerError, match="holds a whole export"):
+        store.export("caps", format="jsonl", out=library.folder / "whole", since=since)
 
 
 def test_an_export_touches_only_its_own_files_and_mends_them(library):
