@@ -36,7 +36,7 @@ class Budget:
 
 
 BUDGETS = {
-    "int8": Budget(1_000_000, batch_tokens=8192, batch_windows=192, cached_types=120_000, type_block=256),
+    "int8": Budget(1_000_000, batch_tokens=16_384, batch_windows=320, cached_types=120_000, type_block=768),
     "cpu": Budget(2_000_000, batch_tokens=16_384, batch_windows=512, cached_types=120_000, type_block=256),
     "cuda": Budget(10_000_000, batch_tokens=262_144, batch_windows=16_384, cached_types=400_000, type_block=4096),
 }

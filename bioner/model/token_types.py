@@ -30,6 +30,10 @@ class TypeFeatures(NamedTuple):
     def select(self, index: np.ndarray) -> "TypeFeatures":
         return TypeFeatures(*[column.take(index, axis=0) for column in self])
 
+    def cut_to(self, width: int) -> "TypeFeatures":
+        """With less padding."""
+        return self._replace(characters=self.characters[:, :width].copy())
+
     def by_width(self) -> list[tuple[int, np.ndarray]]:
         """Each width in use, with the types that are padded to it."""
         classes = np.searchsorted(WIDTHS, self.extents[:, 0])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from bioner.model.runner import Runner
-from bioner.model.token_types import TokenTypes, TypeFeatures, key_features
+from bioner.model.token_types import WIDTHS, TokenTypes, TypeFeatures, key_features
 from bioner.model.transfers import Transfers
 from bioner.model.vocabulary import Vocabulary
 from bioner.text.hash_index import HashIndex
@@ -63,16 +63,20 @@ class TypeCache:
 
     def _blocks(self, features: TypeFeatures) -> Iterator[tuple[np.ndarray, TypeFeatures]]:
         """Types of similar length. Each gets the same rows to the bit, whatever else was new at the time."""
-        size, is_exact = self._block_size, self._network.is_exact
-        lengths = features.extents[:, 0]
-        for width, members in (
-            [(0, lengths.astype(np.uint8).argsort(kind="stable"))] if is_exact else features.by_width()
-        ):
+        if self._network.is_exact:
+            lengths = features.extents[:, 0]
+            order = lengths.astype(np.uint8).argsort(kind="stable")
+            for start in range(0, len(order), self._block_size):
+                own = order[start : start + self._block_size]
+                yield own, features.select(own).cut_to(lengths[own[-1]])
+            return
+        # Products of floats round differently for different shapes, so each width's blocks are filled up to one shape.
+        for width, members in features.by_width():
+            # Few words are very short or very long, so large blocks of them would be mostly filling.
+            size = self._block_size // (8 if width in (WIDTHS[0], WIDTHS[-1]) else 1)
             for start in range(0, len(members), size):
                 own = members[start : start + size]
-                # Products of floats round differently for different shapes, so their blocks are filled up to one shape.
-                block = features.select(own if is_exact else np.resize(own, size))
-                yield own, block._replace(characters=block.characters[:, : width or lengths[own[-1]]].copy())
+                yield own, features.select(np.resize(own, size)).cut_to(width)
 
 
 def _table(rows: int, width: int, network: Runner) -> torch.Tensor:

@@ -61,15 +61,16 @@ def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, bra
         resume, before_end = closer, bracket
         while before_end > text_start and table[codes[before_end - 1], TRAITS] & IS_SPACE:
             before_end -= 1
-        before = _clause_start(codes, max(before_end - _WINDOW, text_start), before_end)
+        earliest = max(before_end - _WINDOW, text_start)
 
         # "heat shock factor (HSF)"
-        short, short_end, long_end = start, end, before_end
-        long = _long_form_start(codes, table, short, short_end, before, before_end)
+        short, short_end, long, long_end = start, end, -1, before_end
+        if _letters_of_short_form(codes, table, short, short_end):  # most brackets hold none
+            long = _long_form_start(codes, table, short, short_end, _clause_start(codes, earliest, long_end), long_end)
         if long < 0:
             # "HSF (heat shock factor)"
             short, short_end, long, long_end = before_end, before_end, start, end
-            while short > before and codes[short - 1] != _BLANK:
+            while short > earliest and codes[short - 1] != _BLANK and codes[short - 1] != _LINE_FEED:
                 short -= 1
             cases, has_blank = 0, False
             for at in range(short + 1, short_end):
