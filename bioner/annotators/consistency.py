@@ -20,22 +20,25 @@ def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
     """Of two overlapping mentions of built-in types, keep the surer. A variant always beats a gene that it covers.
 
     A mention never beats a longer one that holds it, so a disease's name may still have a gene inside.
+    Nor does a gene beat a chemical inside its name, as in "NMDA receptor", which BC5CDR's guidelines mark.
     Types that users add are left alone, as a drug may well be a chemical too.
     """
-    is_built_in, is_variant, is_gene = _roles(tuple(entity_types))
+    is_built_in, is_variant, is_gene, is_chemical = _roles(tuple(entity_types))
     one, other = _overlapping_pairs(spans, is_built_in[spans.kind].nonzero()[0])
     if not len(one):
         return spans
     ones, others = spans.select(one), spans.select(other)
     covers = (ones.first <= others.first) & (others.last <= ones.last)
     lies_inside = (others.first <= ones.first) & (ones.last <= others.last) & ~covers
+    is_longer = ones.last - ones.first > others.last - others.first
+    may_stay = lies_inside | (covers & is_longer & is_gene[ones.kind] & is_chemical[others.kind])
     lost = np.zeros(len(spans.first), bool)
     lost[other[covers & is_variant[ones.kind] & is_gene[others.kind]]] = True
 
     strength = np.empty(len(lost), np.int64)
     order = np.lexsort((one, -ones.kind, ones.last - ones.first, np.fmax(ones.confidence, 0)))
     strength[one[order]] = np.arange(len(one))
-    lost[other[(strength[one] > strength[other]) & ~lost[one] & ~lies_inside]] = True
+    lost[other[(strength[one] > strength[other]) & ~lost[one] & ~may_stay]] = True
     return spans.select(~lost)
 
 
@@ -79,8 +82,8 @@ def _spread(spans: Spans, repeats: Repeats) -> Spans | None:
 
 @cache
 def _roles(entity_types: tuple[str, ...]) -> tuple[np.ndarray, ...]:
-    """For each type, whether it is built in, is variant, and is gene."""
-    return tuple(np.isin(entity_types, names) for names in (ENTITY_TYPES, ["variant"], ["gene"]))
+    """For each type, whether it is built in, is variant, is gene, and is chemical."""
+    return tuple(np.isin(entity_types, names) for names in (ENTITY_TYPES, ["variant"], ["gene"], ["chemical"]))
 
 
 def _overlapping_pairs(spans: Spans, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

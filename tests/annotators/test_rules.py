@@ -127,6 +127,13 @@ def test_one_span_has_one_built_in_type(mentions, left):
     assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
 
 
+def test_a_less_sure_chemical_stays_inside_a_gene_but_not_inside_a_disease():
+    for outer, left in (("gene", ["chemical", "gene"]), ("disease", ["disease"])):
+        first, last, kinds, confidences = [0, 0], [0, 1], [0, TYPES.index(outer)], [0.4, 0.9]
+        spans = Spans.unlinked(*map(np.array, (first, last, kinds, confidences)))
+        assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [
