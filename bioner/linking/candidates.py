@@ -21,10 +21,10 @@ _STRINGS_AT_ONCE = 4096
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
 _SURE_AS_A_WHOLE = 0.5
-# Gold follows older editions of MeSH and has slips, which leave the network torn between "Tetanus" and "Tetany". MeSH's
-# own word settles it, unless gold has so firm a convention that the official sense is less likely than this.
+# Gold follows older editions of MeSH and has slips, which leave the network torn between two senses. MeSH's own word
+# then multiplies a sense's odds, unless gold has so firm a convention that it is less likely than this.
 _LEAST_PROBABILITY_OF_OFFICIAL = 0.15
-_ODDS_OF_OFFICIAL = 150
+_ODDS_OF_OFFICIAL = 10
 
 _STRING = np.dtype(
     [

@@ -117,6 +117,9 @@ def test_a_name_spreads_in_its_document_alone():
         ([(0, 0, "gene", 0.6), (0, 0, "chemical", 0.7), (0, 0, "disease", 0.5)], ["chemical"]),
         ([(0, 0, "gene", 0.9), (0, 1, "disease", 0.6)], ["gene", "disease"]),
         ([(0, 0, "gene", 0.6), (0, 1, "disease", 0.9)], ["disease"]),
+        ([(0, 0, "chemical", 0.4), (0, 1, "gene", 0.9)], ["chemical", "gene"]),
+        ([(0, 0, "chemical", 0.4), (0, 1, "disease", 0.9)], ["disease"]),
+        ([(0, 0, "chemical", 0.4), (0, 0, "gene", 0.9)], ["gene"]),
         ([(0, 0, "chemical", 0.9), (0, 0, "drug", 0.5)], ["chemical", "drug"]),
         ([(0, 0, "gene", 0.9), (1, 3, "variant", 0.5)], ["gene", "variant"]),
     ],
@@ -125,13 +128,6 @@ def test_one_span_has_one_built_in_type(mentions, left):
     first, last, names, confidence = zip(*mentions, strict=True)
     spans = Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
     assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
-
-
-def test_a_less_sure_chemical_stays_inside_a_gene_but_not_inside_a_disease():
-    for outer, left in (("gene", ["chemical", "gene"]), ("disease", ["disease"])):
-        first, last, kinds, confidences = [0, 0], [0, 1], [0, TYPES.index(outer)], [0.4, 0.9]
-        spans = Spans.unlinked(*map(np.array, (first, last, kinds, confidences)))
-        assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
 
 
 @pytest.mark.parametrize(
