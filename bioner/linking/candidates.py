@@ -13,8 +13,9 @@ from bioner.linking.evidence import gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.ranker import Network
-from bioner.linking.runs import Numbering, best_of, expanded, largest, numbered
+from bioner.linking.runs import as_hashes, best_of, expanded, largest, numbered
 from bioner.linking.shapes import Shapes
+from bioner.text.hash_index import Numbering
 
 _MOST_STRINGS = 1_000_000
 _STRINGS_AT_ONCE = 4096
@@ -92,7 +93,7 @@ class Candidates:
     def slots(self, strings: pa.Array, types: np.ndarray, hashes: np.ndarray | None = None) -> np.ndarray:
         """`hashes` are those of the strings, if the caller has them."""
         self._is_unfinished = True
-        new, slots = self._slots.add((mixed(hashes_of(strings)) if hashes is None else hashes) + types)
+        slots, new = self._slots.add(as_hashes((mixed(hashes_of(strings)) if hashes is None else hashes) + types))
         for start in range(0, len(new), _STRINGS_AT_ONCE):
             rows = new[start : start + _STRINGS_AT_ONCE]
             self._add(strings.take(rows), types[rows])

@@ -4,13 +4,11 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, Ints, compiled, subroutine
+from bioner.text.compiling import Array, Ints, compiled
 
 Values = Annotated[np.ndarray, Array("int64", is_read_only=True)]
-Slots = Annotated[np.ndarray, Array("int32")]
 Doubles = Annotated[np.ndarray, Array("float64", is_read_only=True)]
 
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Among ten million hashes, a first guess is some thousand places off, and the third correction leaves a few.
 _CORRECTIONS = 3
 _SPLITMIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -54,40 +52,6 @@ def search_hashes(ordered: Values, values: Values, places: Ints) -> None:
         while place > 0 and ordered[place - 1] >= value:
             place -= 1
         places[index] = place if ordered[place] == value else -1
-
-
-@compiled
-def hash_join(known: Values, values: Values, slots: Slots, places: Ints) -> None:
-    """`slots` start as zeros."""
-    for index in range(len(known)):
-        slot = _slot_of(known[index], known, slots)
-        slots[slot] = slots[slot] or index + 1
-    for index in range(len(values)):
-        places[index] = slots[_slot_of(values[index], known, slots)] - 1
-
-
-@compiled
-def number(values: Values, known: Ints, count: int, slots: Slots, numbers: Ints, firsts: Ints) -> int:
-    """Appends to the `count` known values each one that is new, and its place to `firsts`. Returns how many were."""
-    added = 0
-    for index in range(len(values)):
-        slot = _slot_of(values[index], known, slots)
-        if not slots[slot]:
-            known[count + added], firsts[added] = values[index], index
-            added += 1
-            slots[slot] = count + added
-        numbers[index] = slots[slot] - 1
-    return added
-
-
-@subroutine
-def _slot_of(value: int, known: np.ndarray, slots: np.ndarray) -> int:
-    """The slot that holds this value's place in `known` plus one, or else an empty one. They are a power of two."""
-    mixed = np.uint64(value) * _MULTIPLIER
-    slot = np.int64((mixed ^ mixed >> np.uint64(32)) * _MULTIPLIER >> np.uint64(32)) & len(slots) - 1
-    while slots[slot] and known[slots[slot] - 1] != value:
-        slot = slot + 1 & len(slots) - 1
-    return int(slot)
 
 
 @compiled

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bioner.linking import run_loops
+from bioner.text.hash_index import HashIndex, distinct_hashes
 
 
 def first_of_runs(groups: np.ndarray) -> np.ndarray:
@@ -52,32 +53,17 @@ def find_hashes(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def find(known: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The first place of each value in any array of whole numbers, or -1."""
-    places = np.empty(len(values), np.int64)
-    run_loops.hash_join(_whole(known), _whole(values), _slots_for(len(known)), places)
-    return places
-
-
-class Numbering:
-    """Numbers distinct whole numbers from 0, in the order in which it first meets them."""
-
-    def __init__(self, room: int = 0) -> None:
-        self._known, self._slots, self._count = np.empty(room, np.int64), _slots_for(room), 0
-
-    def add(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first place of each value that is new, and for each place its value's number."""
-        if self._count + len(values) > len(self._known):
-            known, room = self._known[: self._count], 2 * self._count + len(values)
-            self._known, self._slots, self._count = np.empty(room, np.int64), _slots_for(room), 0
-            self.add(known)
-        firsts, numbers = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
-        added = run_loops.number(_whole(values), self._known, self._count, self._slots, numbers, firsts)
-        self._count += added
-        return firsts[:added], numbers
+    return HashIndex(as_hashes(known)).find(as_hashes(values))
 
 
 def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `distinct`, but in the order of the first places, which needs no sorting."""
-    return Numbering(len(values)).add(values)
+    numbers, firsts = distinct_hashes(as_hashes(values))
+    return firsts, numbers
+
+
+def as_hashes(values: np.ndarray) -> np.ndarray:
+    return _whole(values).view(np.uint64)
 
 
 def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -107,10 +93,6 @@ def taken(values: np.ndarray, places: np.ndarray, missing: float = 0) -> np.ndar
     found = values[places]
     found[places < 0] = missing
     return found
-
-
-def _slots_for(count: int) -> np.ndarray:
-    return np.zeros(1 << (2 * count).bit_length(), np.int32)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

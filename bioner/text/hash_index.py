@@ -27,11 +27,26 @@ class HashIndex:
         return places
 
 
+class Numbering:
+    """Numbers distinct hashes from 0, in the order in which it first meets them."""
+
+    def __init__(self, room: int = 0) -> None:
+        self._known, self._slots, self._count = np.empty(room, np.uint64), _slots_for(room), 0
+
+    def add(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The number of each, and where each new one first stands."""
+        if self._count + len(hashes) > len(self._known):
+            index = HashIndex(np.resize(self._known, 2 * self._count + len(hashes)), np.arange(self._count))
+            self._known, self._slots = index.known, index.slots
+        numbers, firsts = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
+        added = number_hashes(self._slots, self._known, self._count, hashes, numbers, firsts)
+        self._count += added
+        return numbers, firsts[:added]
+
+
 def distinct_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each hash its place among the distinct ones, and where each of those first stands."""
-    numbers, firsts = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64)
-    count = number_hashes(_slots_for(len(hashes)), np.empty_like(hashes), hashes, numbers, firsts)
-    return numbers, firsts[:count]
+    return Numbering(len(hashes)).add(hashes)
 
 
 def _slots_for(count: int) -> np.ndarray:

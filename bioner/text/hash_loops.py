@@ -4,16 +4,20 @@ A table is an array of slots, each holding 0 or one more than a place in the arr
 is a power of two, and some are always empty.
 """
 
+from typing import Annotated
+
 import numpy as np
 
-from bioner.text.compiling import Hashes, Int32s, Ints, compiled, subroutine
+from bioner.text.compiling import Array, Hashes, Int32s, Ints, compiled, subroutine
+
+FixedHashes = Annotated[np.ndarray, Array("uint64", is_read_only=True)]
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _ONE = np.uint64(1)
 
 
 @compiled
-def add_hashes(slots: Int32s, known: Hashes, places: Ints) -> None:
+def add_hashes(slots: Int32s, known: FixedHashes, places: Ints) -> None:
     """Lists these places of `known`. Of equal hashes, the first stays."""
     for place in places:
         slot = slot_of(known[place], slots, known)
@@ -22,29 +26,31 @@ def add_hashes(slots: Int32s, known: Hashes, places: Ints) -> None:
 
 
 @compiled
-def find_hashes(slots: Int32s, known: Hashes, hashes: Hashes, places: Ints) -> None:
+def find_hashes(slots: Int32s, known: FixedHashes, hashes: FixedHashes, places: Ints) -> None:
     for index in range(len(hashes)):
         places[index] = slots[slot_of(hashes[index], slots, known)] - 1
 
 
 @compiled
-def number_hashes(slots: Int32s, known: Hashes, hashes: Hashes, numbers: Ints, firsts: Ints) -> int:
-    """Fills an empty table with the distinct `hashes`, and `firsts` with where each first stands. Counts them."""
-    count = 0
+def number_hashes(slots: Int32s, known: Hashes, count: int, hashes: FixedHashes, numbers: Ints, firsts: Ints) -> int:
+    """Appends each new hash to the `count` known ones, and its place to `firsts`. Returns how many were new."""
+    added = 0
     for index in range(len(hashes)):
         slot = slot_of(hashes[index], slots, known)
         if not slots[slot]:
-            slots[slot], known[count], firsts[count] = count + 1, hashes[index], index
-            count += 1
+            known[count + added], firsts[added] = hashes[index], index
+            added += 1
+            slots[slot] = count + added
         numbers[index] = slots[slot] - 1
-    return count
+    return added
 
 
 @subroutine
 def slot_of(digest: np.uint64, slots: Int32s, known: Hashes) -> np.uint64:
     """The slot that lists this hash, or else the empty one where it belongs."""
     mask = np.uint64(len(slots) - 1)
-    slot = digest >> np.uint64(32) & mask
+    # Multiplied, so that plain numbers may serve as hashes too.
+    slot = (digest ^ digest >> np.uint64(29)) * _MULTIPLIER >> np.uint64(32) & mask
     while slots[slot] and known[np.uint64(slots[slot] - 1)] != digest:
         slot = slot + _ONE & mask
     return slot

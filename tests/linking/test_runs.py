@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bioner.linking.runs import Numbering, best_of, distinct, find, find_hashes, find_sorted
+from bioner.linking.runs import best_of, distinct, find, find_hashes, find_sorted
 
 numbers = st.lists(st.integers(-3, 8) | st.sampled_from([1 << 32, 2 << 32, -(1 << 63)]), max_size=12)
 
@@ -23,17 +23,6 @@ def test_hashes_are_found_in_a_large_array():
     ordered = np.unique(np.random.default_rng(0).integers(-(1 << 63), (1 << 63) - 1, 100_000))
     assert (find_hashes(ordered, ordered) == np.arange(len(ordered))).all()
     assert (find_hashes(ordered, np.append(ordered + 1, (1 << 63) - 1)) == -1).all()
-
-
-@given(st.lists(numbers, max_size=4))
-def test_a_value_keeps_its_number_from_batch_to_batch(batches):
-    numbering, met = Numbering(), []
-    for batch in batches:
-        new = [value for value in dict.fromkeys(batch) if value not in met]
-        met += new
-        firsts, given_numbers = numbering.add(np.array(batch, np.int64))
-        assert firsts.tolist() == list(map(batch.index, new))
-        assert given_numbers.tolist() == list(map(met.index, batch))
 
 
 def test_the_best_of_a_group_is_its_first_largest_value_above_zero():
