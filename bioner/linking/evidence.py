@@ -1,5 +1,6 @@
 """What the vocabularies say for each sense that a string may have, as features for the ranker."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from bioner.linking.word_classes import GREEK_LETTERS
 
 _LEVELS = PART + 1
 _GREEK_NAME = f"({'|'.join(GREEK_LETTERS)})"
+_WORD_IN_CAPITALS = re.compile(r"(?=\D*$).*[A-Z]{6}")
 # What one document of each of the alias table's sources is worth, where their counts are pooled.
 _WORTH = np.array([3, 1, 0.5], np.float32)
 # With so many gold documents, and half of all, it is a convention that "AKT" stands for AKT1.
@@ -133,9 +135,12 @@ def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]
 
 def _without_shouting(strings: pa.Array, types: np.ndarray) -> pa.Array:
     """Old titles are in capitals, but "DUODENAL ULCER" is no acronym. In genes and cell lines, case tells more."""
-    is_shouted = pc.match_substring_regex(strings, r"^[^a-z0-9]*[A-Z]{6}[^a-z0-9]*$").to_numpy(zero_copy_only=False)
-    is_shouted = is_shouted & ((types <= DISEASE) | (types == SPECIES))
-    return pc.if_else(is_shouted, pc.utf8_lower(strings), strings) if is_shouted.any() else strings
+    is_shouted = pc.ascii_is_upper(strings).to_numpy(zero_copy_only=False) & ((types <= DISEASE) | (types == SPECIES))
+    rows = is_shouted.nonzero()[0]
+    is_shouted[rows] = [bool(_WORD_IN_CAPITALS.match(name)) for name in strings.take(rows).to_pylist()]
+    if not is_shouted.any():
+        return strings
+    return pc.replace_with_mask(strings, is_shouted, pc.utf8_lower(strings.filter(is_shouted)))
 
 
 def _tally(found: Matches, owners: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from bioner.errors import BionerError
 from bioner.linking.sources import RANKER_FILE
 from bioner.model.folder import damaged
-from bioner.text.compiling import FloatRows, Floats, compiled
+from bioner.text.compiling import FloatRows, Floats, Ints, compiled
 
 # Raise it when any network's features change.
 FEATURES_VERSION = 2
@@ -28,7 +28,13 @@ class Network(NamedTuple):
         if features.shape[1] != len(self.weights):
             raise BionerError(f"the model's {RANKER_FILE} is damaged; copy or train the model again")
         scores = np.empty(len(features), np.float32)
-        _score(np.ascontiguousarray(features, np.float32), *self, np.empty_like(self.biases), scores)
+        _score(
+            np.ascontiguousarray(features, np.float32),
+            *self,
+            np.empty_like(self.biases),
+            np.empty(len(self.weights), np.int64),
+            scores,
+        )
         odds = np.exp(np.minimum(scores, _LARGEST_SCORE).astype(np.float64))
         return (odds / (1 + np.bincount(groups, odds))[groups]).astype(np.float32)
 
@@ -82,17 +88,21 @@ def one_hot(numbers: np.ndarray, count: int) -> np.ndarray:
 
 @compiled
 def _score(
-    features: FloatRows, weights: FloatRows, biases: Floats, output: Floats, units: Floats, scores: Floats
+    features: FloatRows, weights: FloatRows, biases: Floats, output: Floats, units: Floats, listed: Ints, scores: Floats
 ) -> None:
     """A matrix product would round a row differently according to its place in the batch."""
     for row in range(len(features)):
         for unit in range(len(units)):
             units[unit] = biases[unit]
+        # Most features are 0. Listing the others without a branch spares the processor many wrong guesses.
+        count = 0
         for feature in range(features.shape[1]):
-            value = features[row, feature]
-            if value != 0:
-                for unit in range(len(units)):
-                    units[unit] += value * weights[feature, unit]
+            listed[count] = feature
+            count += features[row, feature] != 0
+        for feature in listed[:count]:
+            value, own = features[row, feature], weights[feature]
+            for unit in range(len(units)):
+                units[unit] += value * own[unit]
         total = output[len(units)]
         for unit in range(len(units)):
             total += max(units[unit], np.float32(0)) * output[unit]

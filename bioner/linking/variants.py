@@ -17,7 +17,8 @@ _AMINO_ACIDS = {
 # fmt: on
 _LETTER_OF = {name: letter for letter, names in _AMINO_ACIDS.items() for name in (*names.split(), letter.lower())}
 _SPELT = "|".join(sorted((name for name in _LETTER_OF if len(name) > 1), key=len, reverse=True))
-_RESIDUE = rf"(?:(?i:{_SPELT})|[ARNDCQEGHILKMFPSTWYVX*])"
+# Looking ahead spares most strings the long list.
+_RESIDUE = rf"(?:(?=[A-Za-z]{{3}})(?i:{_SPELT})|[ARNDCQEGHILKMFPSTWYVX*])"
 _ARROW = r"(?:-*>|→|/|-?to-?)"
 _PLACE = r"(?:[-*+]?\d+|IVS-?[\dIVX]+)(?:[-+]\d+)?"
 _LEVEL = r"(?:(?P<level>[cgmnr])\.?)?"
