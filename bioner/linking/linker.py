@@ -15,9 +15,10 @@ from bioner.linking.choosing import choose
 from bioner.linking.corrections import Corrections
 from bioner.linking.keys import VARIANT
 from bioner.linking.links import Denoted, with_links
+from bioner.linking.mentions import Mentions
 from bioner.linking.name_terms import hashes_of
 from bioner.linking.organisms import SPECIES_OF_STRAIN
-from bioner.linking.queries import Mentions, queries_of
+from bioner.linking.queries import queries_of
 from bioner.linking.ranker import Ranker
 from bioner.linking.runs import find, numbered
 from bioner.linking.side_effects import CONFIDENCE, SideEffects

@@ -4,49 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.candidates import Candidates
-from bioner.linking.keys import CELL_LINE, GENE, SPECIES, mixed
-from bioner.linking.name_terms import hashes_of, utf8_of
+from bioner.linking.definitions import definitions_of
+from bioner.linking.keys import CELL_LINE, GENE, SPECIES
+from bioner.linking.mentions import Mentions
 from bioner.linking.organisms import SPECIES_WORDS
 from bioner.linking.runs import best_of, find, numbered, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
-from bioner.text.abbreviations import defined_forms
 
-# Where a set has no sentences, so many characters on each side stand in for one.
-_HALF_A_SENTENCE = 100
-_NO_DEFINITIONS = (np.empty(0, np.int64),) * 3
 _NO_CUES = Cues(*np.empty((len(Cues._fields), 0), np.int64))
 _COMMON_SPECIES = np.array(list(SPECIES_WORDS))
-
-
-class Mentions(NamedTuple):
-    """Columns of `schema.MENTIONS`, in its order of rows."""
-
-    text: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
-    sentence_start: np.ndarray
-    sentence_end: np.ndarray
-    entity_type: np.ndarray
-    strings: pa.Array
-    hashes: np.ndarray
-
-    @classmethod
-    def of(cls, table: pa.Table, types: np.ndarray) -> "Mentions":
-        text, start, end = (
-            table[name].to_numpy().astype(np.int64) for name in ("text_index", "start_char", "end_char")
-        )
-        first, last = table["sentence_start"].to_numpy(), table["sentence_end"].to_numpy()
-        if table["sentence_start"].null_count or table["sentence_end"].null_count:
-            first = np.where(np.isnan(first), np.maximum(start - _HALF_A_SENTENCE, 0), first).astype(np.int64)
-            last = np.where(np.isnan(last), end + _HALF_A_SENTENCE, last).astype(np.int64)
-        strings = table["mention"].combine_chunks()
-        return cls(text, start, end, first, last, types.astype(np.int64), strings, mixed(hashes_of(strings)))
-
-    def only(self, rows: np.ndarray) -> "Mentions":
-        return self if len(rows) == len(self.text) else Mentions._make(column.take(rows) for column in self)
 
 
 class Queries(NamedTuple):
@@ -81,7 +49,7 @@ def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candi
     example, string = part_mention[first], part_slot[first]
     text = mentions.text[example]
 
-    short, long_form, long_mention = _definitions(mentions, slots, texts, candidates)
+    short, long_form, long_mention = definitions_of(mentions, slots, texts, candidates)
     keys, short_keys = text << 32 | string, mentions.text[short] << 32 | slots[short]
     as_short = find(short_keys, keys)
     as_long = find(np.where(long_mention >= 0, mentions.text[short] << 32 | long_mention, -1), keys)
@@ -97,54 +65,6 @@ def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candi
         mentions,
         cues,
     )
-
-
-def _definitions(
-    mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each definition: a mention of its short form, and the slots of its long form and of the mention in that."""
-    found = (_in_brackets(mentions, slots, texts, candidates), _by_initial(mentions, slots))
-    short, long_form, long_mention = map(np.concatenate, zip(*found, strict=True))
-    return short, long_form, long_mention
-
-
-def _in_brackets(
-    mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
-) -> tuple[np.ndarray, ...]:
-    text, long_end, shorts, longs = defined_forms(texts)
-    if not len(text):
-        return _NO_DEFINITIONS
-    # "NSAIDs" defines "NSAID" too, and the other way round.
-    forms = pa.concat_arrays([shorts, pc.ascii_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")])
-    known = mixed(hashes_of(forms)) + np.concatenate([text] * 3)
-    definition = find(known, mentions.hashes + mentions.text)
-    short = (definition >= 0).nonzero()[0]
-    if not len(short):
-        return _NO_DEFINITIONS
-    short = short[numbered(mentions.text[short] << 32 | slots[short])[0]]
-    definition, types = definition[short] % len(text), mentions.entity_type[short]
-
-    ends = (mentions.text << 32 | mentions.end) * len(candidates.catalogue.type_names) + mentions.entity_type
-    inside = find(ends, (text << 32 | long_end)[definition] * len(candidates.catalogue.type_names) + types)
-    return short, candidates.slots(longs.take(definition), types), taken(slots, inside, -1)
-
-
-def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]:
-    """In a document that names "Escherichia coli", "E. coli" is short for that."""
-    species = (mentions.entity_type == SPECIES).nonzero()[0]
-    data, offsets = utf8_of(mentions.strings)
-    species = species[offsets[species + 1] - offsets[species] > 1]
-    first, second = data[offsets[species]], data[offsets[species] + 1]
-    is_short = (first >= ord("A")) & (first <= ord("Z")) & ((second == ord(".")) | (second == ord(" ")))
-    if not is_short.any():
-        return _NO_DEFINITIONS
-    initials = pc.replace_substring_regex(
-        mentions.strings.take(species), r"^([A-Z])[a-z]*\.? ?\b([a-z]{3,}).*", r"\1 \2"
-    )
-    keys = mixed(hashes_of(initials)) + mentions.text[species]
-    full = find(keys[~is_short], keys[is_short])
-    in_full = slots[species[~is_short][full[full >= 0]]]
-    return species[is_short][full >= 0], in_full, in_full
 
 
 def _cues(

@@ -21,7 +21,8 @@ from bioner.linking.candidates import Candidates
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.choosing import choose
 from bioner.linking.keys import CHEMICAL, DISEASE
-from bioner.linking.queries import Mentions, queries_of
+from bioner.linking.mentions import Mentions
+from bioner.linking.queries import queries_of
 from bioner.linking.ranker import Ranker
 from bioner.linking.sources import MODEL_FILES, RANKER_FILE, has_linker
 from bioner.linking.terminologies import open_terminologies

@@ -14,7 +14,8 @@ from bioner.linking.composites import MAY_BE_COMPOSITE
 from bioner.linking.context import senses_in_context
 from bioner.linking.evidence import gather_evidence
 from bioner.linking.keys import GENE
-from bioner.linking.queries import Mentions, Queries, queries_of
+from bioner.linking.mentions import Mentions
+from bioner.linking.queries import Queries, queries_of
 from bioner.linking.ranker import Network, Ranker
 from bioner.linking.runs import best_of, distinct, expanded, largest
 from bioner.linking.species import species_choices

@@ -62,6 +62,8 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
         ("In patients, [ERK1/2|gene] was active.", ["NCBIGene:5595 NCBIGene:5594"]),
         ("[Atopic dermatitis|disease] ([AD|disease]) is common. [AD|disease] itches.", ["MESH:D003876"] * 3),
         ("[Alzheimer's disease|disease] ([AD|disease]) is common.", ["MESH:D000544"] * 2),
+        ("In [Alzheimer's disease|disease] (AD), [sporadic AD|disease] is common.", ["MESH:D000544"] * 2),
+        ("Diabetes insipidus (DI) may be [nephrogenic DI|disease].", ["MESH:D018500"]),
         ("We studied aquatic drowsing ([AD|disease]).", [""]),
         ("[Zorpaline|chemical] cured [bog ague|disease], and raised [IL-97|gene].", [""] * 3),
         ("[Hepatitis|disease] is common.", ["MESH:D006505"]),

@@ -1,0 +1,91 @@
+"""The long forms that a document gives for the short forms among its mentions."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bioner.linking.candidates import Candidates
+from bioner.linking.keys import DISEASE, SPECIES, mixed
+from bioner.linking.mentions import Mentions
+from bioner.linking.name_terms import hashes_of, utf8_of
+from bioner.linking.runs import find, numbered, taken
+from bioner.linking.shapes import Shapes
+from bioner.text.abbreviations import DefinedForms, defined_forms
+
+_NO_DEFINITIONS = (np.empty(0, np.int64),) * 3
+_IS_LOWER, _IS_UPPER = map(Shapes._fields.index, ("is_lower", "is_upper"))
+_SURE_OF_A_LONG_FORM = 0.5
+
+
+def definitions_of(
+    mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each definition: a mention of its short form, and the slots of its long form and of the mention in that."""
+    found, defined = [_by_initial(mentions, slots)], defined_forms(texts)
+    if len(defined.text):
+        found = [
+            _in_brackets(mentions, slots, defined, candidates),
+            *found,
+            _inside(mentions, slots, defined, candidates),
+        ]
+    short, long_form, long_mention = map(np.concatenate, zip(*found, strict=True))
+    return short, long_form, long_mention
+
+
+def _in_brackets(
+    mentions: Mentions, slots: np.ndarray, defined: DefinedForms, candidates: Candidates
+) -> tuple[np.ndarray, ...]:
+    text, long_end, shorts, longs = defined
+    # "NSAIDs" defines "NSAID" too, and the other way round.
+    forms = pa.concat_arrays([shorts, pc.ascii_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")])
+    known = mixed(hashes_of(forms)) + np.concatenate([text] * 3)
+    definition = find(known, mentions.hashes + mentions.text)
+    short = (definition >= 0).nonzero()[0]
+    if not len(short):
+        return _NO_DEFINITIONS
+    short = short[numbered(mentions.text[short] << 32 | slots[short])[0]]
+    definition, types = definition[short] % len(text), mentions.entity_type[short]
+
+    ends = (mentions.text << 32 | mentions.end) * len(candidates.catalogue.type_names) + mentions.entity_type
+    inside = find(ends, (text << 32 | long_end)[definition] * len(candidates.catalogue.type_names) + types)
+    return short, candidates.slots(longs.take(definition), types), taken(slots, inside, -1)
+
+
+def _inside(
+    mentions: Mentions, slots: np.ndarray, defined: DefinedForms, candidates: Candidates
+) -> tuple[np.ndarray, ...]:
+    """Where a document defines "DI", "nephrogenic DI" is short for "nephrogenic diabetes insipidus"."""
+    shapes = candidates.strings["shapes"]
+    rows = (mentions.entity_type == DISEASE).nonzero()[0]
+    rows = rows[shapes[slots[rows], _IS_LOWER] + shapes[slots[rows], _IS_UPPER] == 0]
+    rows = rows[numbered(mentions.text[rows] << 32 | slots[rows])[0]]
+    phrases = pc.split_pattern(mentions.strings.take(rows), " ")
+    phrase, words = pc.list_parent_indices(phrases).to_numpy(), phrases.flatten()
+    known = mixed(hashes_of(defined.short_forms)) + defined.text
+    definition = find(known, mixed(hashes_of(words)) + mentions.text[rows[phrase]])
+    is_changed = np.bincount(phrase, definition >= 0, len(rows)) > 0
+    if not is_changed.any():
+        return _NO_DEFINITIONS
+    words = pc.coalesce(defined.long_forms.take(pa.array(definition, mask=definition < 0)), words.cast(pa.string()))
+    spelt_out = pc.binary_join(pa.ListArray.from_arrays(phrases.offsets, words).filter(is_changed), " ")
+    long_form = candidates.slots(spelt_out, np.full(len(spelt_out), DISEASE))
+    is_known = candidates.strings["best"][long_form] > _SURE_OF_A_LONG_FORM
+    return rows[is_changed][is_known], long_form[is_known], long_form[is_known]
+
+
+def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]:
+    """In a document that names "Escherichia coli", "E. coli" is short for that."""
+    species = (mentions.entity_type == SPECIES).nonzero()[0]
+    data, offsets = utf8_of(mentions.strings)
+    species = species[offsets[species + 1] - offsets[species] > 1]
+    first, second = data[offsets[species]], data[offsets[species] + 1]
+    is_short = (first >= ord("A")) & (first <= ord("Z")) & ((second == ord(".")) | (second == ord(" ")))
+    if not is_short.any():
+        return _NO_DEFINITIONS
+    initials = pc.replace_substring_regex(
+        mentions.strings.take(species), r"^([A-Z])[a-z]*\.? ?\b([a-z]{3,}).*", r"\1 \2"
+    )
+    keys = mixed(hashes_of(initials)) + mentions.text[species]
+    full = find(keys[~is_short], keys[is_short])
+    in_full = slots[species[~is_short][full[full >= 0]]]
+    return species[is_short][full >= 0], in_full, in_full
