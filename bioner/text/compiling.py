@@ -4,18 +4,20 @@ Numba is imported only then, so importing a module of loops costs nothing. A loo
 room for the results. That keeps compiling short. No index is checked, unless NUMBA_BOUNDSCHECK=1 is set.
 The busiest loops count in `np.uint64`, which spares each read the test for a negative index.
 
-Numba compiles again when the loop's own file changes, and not when a constant or `subroutine` in another file does.
-It cannot infer the types around `:=`.
+Numba cannot infer the types around `:=`. It optimises a subroutine again at each level of calls above it, so flat loops
+compile soonest.
 """
 
 import functools
+import hashlib
 import os
 import pickle
 import tempfile
 import threading
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import FunctionType
 from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -85,6 +87,8 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
     hints = typing.get_type_hints(loop, include_extras=True)
     signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
     with _lock:
+        # Numba names the cached files after the loop, and notices a change only in the loop's own source file.
+        loop.__qualname__ = f"{loop.__name__}_{hashlib.sha256(b''.join(_ingredients(loop))).hexdigest()[:12]}"
         while _unregistered:
             register_jitable(**_OPTIONS)(_unregistered.pop())
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(loop)
@@ -99,6 +103,19 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
             return numba.njit(signature, nogil=True, **_OPTIONS)(loop)
         dispatcher.disable_compile()
     return dispatcher
+
+
+def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:
+    """Its code, and every constant and subroutine that is compiled into it, from whichever file."""
+    code = function.__code__
+    yield code.co_code + repr((code.co_consts, code.co_names)).encode()
+    for value in map(function.__globals__.get, code.co_names):
+        if isinstance(value, FunctionType):
+            yield from _ingredients(value)
+        elif isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif isinstance(value, int | float | tuple | np.generic):
+            yield repr(value).encode()
 
 
 def _enable_caching(dispatcher: Any, config: Any) -> None:

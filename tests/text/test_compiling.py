@@ -10,13 +10,23 @@ import pytest
 PROGRAM = """
 import numba.core.event
 from bioner.text.compiling import compiled
+from factors import factor
 
 @compiled
 def twice(number: int) -> int:
-    return 2 * number
+    return factor() * number
 
 with numba.core.event.install_recorder("numba:run_pass") as passes:
     print(twice(21), "compiled" if passes.buffer else "cached")
+"""
+FACTORS = """
+from bioner.text.compiling import subroutine
+
+FACTOR = 2
+
+@subroutine
+def factor() -> int:
+    return FACTOR
 """
 
 
@@ -24,6 +34,7 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
 def run_read_only(tmp_path):
     """Files stand where the folders would be made, which stops root too."""
     (tmp_path / "program.py").write_text(PROGRAM)
+    (tmp_path / "factors.py").write_text(FACTORS)
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     env = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[2])}
@@ -32,6 +43,13 @@ def run_read_only(tmp_path):
 
 def test_a_read_only_install_without_a_home_compiles_once(run_read_only):
     assert [run_read_only(), run_read_only()] == ["42 compiled", "42 cached"]
+
+
+def test_a_change_to_a_constant_or_subroutine_in_another_file_is_compiled(run_read_only, tmp_path):
+    run_read_only()
+    for old, new, printed in [("= 2", "= 3", "63 compiled"), ("return ", "return -", "-42 compiled")]:
+        (tmp_path / "factors.py").write_text(FACTORS.replace(old, new))
+        assert run_read_only() == printed
 
 
 def test_a_temporary_folder_that_others_can_write_in_is_not_used(run_read_only, tmp_path):
