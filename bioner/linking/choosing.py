@@ -6,7 +6,7 @@ import numpy as np
 
 from bioner.linking.candidates import Candidates
 from bioner.linking.context import senses_in_context
-from bioner.linking.keys import GENE
+from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import Ranker
 from bioner.linking.runs import best_of, taken
@@ -16,6 +16,8 @@ from bioner.linking.species import species_choices
 _LEAST_SPECIES_PROBABILITY = 0.25
 # Before its species is chosen. The right gene in another species is of some use, but another gene is of none.
 _LEAST_PROBABILITY_OF_A_GENE = 0.6
+# The networks are too sure of diseases, on which annotators often differ. Fitted by cross-validation.
+_TEMPERATURE_OF_DISEASES = 1.3
 # Gold has too few such acronyms for the ranker to learn to doubt them.
 _TRUST_IN_A_REDEFINED_ACRONYM = 0.5
 
@@ -39,6 +41,9 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     concept = taken(senses.candidate["member"], best, -1).astype(np.int64)
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)
 
+    diseases = (queries.entity_type == DISEASE).nonzero()[0]
+    pro, contra = (own ** (1 / _TEMPERATURE_OF_DISEASES) for own in (probability[diseases], 1 - probability[diseases]))
+    probability[diseases] = pro / (pro + contra)
     concept[(queries.entity_type == GENE) & (probability < _LEAST_PROBABILITY_OF_A_GENE) & ~is_listed] = -1
     genes = ((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0)).nonzero()[0]
     candidate = senses.candidate.take(best[genes])
