@@ -72,7 +72,12 @@ def _prune(
             if not _STARTS_NAME[xml[at + 2]]:  # as in <!DOCTYPE
                 awaited, step = _DASH if xml[at + 2] == _DASH else _BRACKET, 4
         elif byte == _OPEN:
-            end = _end_of_run(xml, at, unread, open_names)
+            end = next_tag = at  # of the run of plain, unread elements that starts here
+            while xml[next_tag] == _OPEN and _is_among(xml, next_tag + 1, unread):
+                element_end = _end_of_element(xml, next_tag, open_names)
+                if element_end == _NOT_PLAIN:
+                    break
+                end, next_tag = element_end, _skip(xml, element_end, _IS_SPACE)
             if end > at:
                 kept, at = _write_empty(xml, kept, at, end), end
                 continue
@@ -80,21 +85,10 @@ def _prune(
             while at + step < size and _byte(xml, at + step) != _OPEN:
                 step += 1
         step = min(step, size - at)
-        _move(xml, kept, at, step)
+        for offset in range(step):
+            xml[np.uint64(kept + offset)] = xml[np.uint64(at + offset)]
         kept, at = kept + step, at + step
     return kept, awaited
-
-
-@subroutine
-def _end_of_run(xml: np.ndarray, at: int, unread: np.ndarray, open_names: np.ndarray) -> int:
-    """Of the plain, unread elements that follow each other from `at`. If there is none, `at` itself."""
-    end = at
-    while xml[at] == _OPEN and _is_among(xml, at + 1, unread):
-        at = _end_of_element(xml, at, open_names)
-        if at == _NOT_PLAIN:
-            break
-        end, at = at, _skip(xml, at, _IS_SPACE)
-    return end
 
 
 @subroutine
@@ -103,9 +97,9 @@ def _write_empty(xml: np.ndarray, kept: int, start: int, end: int) -> int:
     lines = 0
     for at in range(start, end):
         lines += _byte(xml, at) == _LINE_FEED
-    size = _skip(xml, start + 1, _IS_NAME) - start
-    _move(xml, kept, start, size)
-    kept += size
+    xml[kept], kept, at = _OPEN, kept + 1, start + 1
+    while _IS_NAME[xml[at]]:
+        xml[kept], kept, at = xml[at], kept + 1, at + 1
     for _ in range(lines):
         xml[kept] = _LINE_FEED
         kept += 1
@@ -230,12 +224,6 @@ def _skip(xml: np.ndarray, at: int, is_skipped: np.ndarray) -> int:
     while is_skipped[xml[np.uint64(at)]]:
         at += 1
     return at
-
-
-@subroutine
-def _move(xml: np.ndarray, target: int, source: int, size: int) -> None:
-    for offset in range(size):
-        xml[np.uint64(target + offset)] = xml[np.uint64(source + offset)]
 
 
 @subroutine

@@ -17,7 +17,11 @@ BASE = 0x1F3D5B79A4C2E681
 # What follows so many bytes of a name is passed over.
 LONGEST_NAME = 400
 _DIGIT, _LOWER, _UPPER = 1, 2, 3
-_A, _E, _F, _H, _I, _O, _P, _R, _S, _U, _Y, _Z, _APOSTROPHE = b"aefhioprsuyz'"
+_E, _F, _H, _I, _O, _P, _R, _S, _U, _Y, _Z, _APOSTROPHE = b"efhioprsuyz'"
+# By byte: its kind, or 0 between terms; whether an s after it is no plural; whether it makes one sound with an e.
+_KINDS = np.zeros(256, np.uint8)
+_KINDS[48:58], _KINDS[65:91], _KINDS[97:123], _KINDS[128:] = _DIGIT, _UPPER, _LOWER, _LOWER
+_KEEPS_S, _OPENS_LIGATURE = (np.isin(np.arange(256), list(letters)) for letters in (b"sui", b"ao"))
 # Each ending, with its last letter in the lowest byte. They are those of stems, so "-ive" is "iv" and "-ity" is "iti".
 _ENDINGS = tuple(
     int.from_bytes(ending.encode())
@@ -93,7 +97,7 @@ def _split(data: Bytes, offsets: Ints, word: ScratchBytes, rows: IntRows) -> int
     for name in range(len(offsets) - 1):
         start, stop = offsets[name], min(offsets[name + 1], offsets[name] + LONGEST_NAME)
         while start < stop:
-            if not _kind(data[start]):
+            if not _KINDS[data[start]]:
                 start += 1
                 continue
             end = _end_of_term(data, start, stop)
@@ -105,24 +109,15 @@ def _split(data: Bytes, offsets: Ints, word: ScratchBytes, rows: IntRows) -> int
                 for place in range(length):
                     word[place] = data[start + place] | 32 if data[start + place] < 128 else data[start + place]
                 rows[count, 0], rows[count, 1] = name, length
-                rows[count, 2], rows[count, 3] = _kind(data[start]) == _DIGIT, _hash(word, 0, length)
-                if length > 2 and data[end - 1] == _S and _kind(data[end - 2]) == _UPPER:
+                rows[count, 2], rows[count, 3] = _KINDS[data[start]] == _DIGIT, _hash(word, 0, length)
+                if length > 2 and data[end - 1] == _S and _KINDS[data[end - 2]] == _UPPER:
                     length -= 1  # "NSAIDs"
-                elif length > 4 or (length == 4 and _kind(data[start]) == _LOWER):
+                elif length > 4 or (length == 4 and _KINDS[data[start]] == _LOWER):
                     length = _stem(word, length)
                 rows[count, 4], rows[count, 5] = _hash(word, 0, length), _hash(word, 0, _root(word, length))
                 count += 1
             start = end
     return count
-
-
-@subroutine
-def _kind(byte: int) -> int:
-    if 48 <= byte <= 57:
-        return _DIGIT
-    if 65 <= byte <= 90:
-        return _UPPER
-    return _LOWER if 97 <= byte <= 122 or byte >= 128 else 0
 
 
 @subroutine
@@ -136,12 +131,12 @@ def _hash(data: np.ndarray, start: int, end: int) -> int:
 @subroutine
 def _end_of_term(data: np.ndarray, start: int, stop: int) -> int:
     """A change of case ends a term only beside a Greek letter ("NFkappaB") or after one small letter ("hTERT")."""
-    first, end = _kind(data[start]), start + 1
+    first, end = _KINDS[data[start]], start + 1
     greek = _greek_length(data, start, stop)
     if greek:
         return start + greek
     while end < stop:
-        kind, before = _kind(data[end]), _kind(data[end - 1])
+        kind, before = _KINDS[data[end]], _KINDS[data[end - 1]]
         if not kind or (kind == _DIGIT) != (first == _DIGIT):
             break
         if kind == _UPPER and before == _LOWER and end == start + 1:
@@ -156,7 +151,7 @@ def _end_of_term(data: np.ndarray, start: int, stop: int) -> int:
 def _greek_length(data: np.ndarray, start: int, stop: int) -> int:
     """The length of the run of small letters that starts here, if it is the name of a Greek letter, or else 0."""
     packed, end = 0, start
-    while end < stop and end - start < 8 and _kind(data[end]) == _LOWER:
+    while end < stop and end - start < 8 and _KINDS[data[end]] == _LOWER:
         packed = packed << 8 | data[end]
         end += 1
     return end - start if packed in _GREEK else 0
@@ -165,14 +160,14 @@ def _greek_length(data: np.ndarray, start: int, stop: int) -> int:
 @subroutine
 def _stem(word: np.ndarray, length: int) -> int:
     """Rewrites the word in place, and gives its new length."""
-    if word[length - 1] == _S and word[length - 2] not in (_S, _U, _I):
+    if word[length - 1] == _S and not _KEEPS_S[word[length - 2]]:
         length -= 1
     if length > 3 and word[length - 1] == _E:
         length -= 1
     kept = 0
     for place in range(length):
         letter, before = word[place], word[kept - 1] if kept else 0
-        if letter == _E and before in (_A, _O):  # anaemia, oedema
+        if letter == _E and _OPENS_LIGATURE[before]:  # anaemia, oedema
             word[kept - 1] = _E
         elif letter == _H and before == _P:  # sulphate
             word[kept - 1] = _F

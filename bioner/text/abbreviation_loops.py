@@ -1,5 +1,7 @@
 """The compiled search for abbreviations. A stretch of text is its start and end in `codes`; -1 means none."""
 
+import itertools
+
 import numpy as np
 
 from bioner.text.characters import (
@@ -29,9 +31,13 @@ _WORD_LISTS = {
     _NO_SHORT_FORM: "i.e. e.g. and or not in n p",
 }
 _LONGEST_LISTED = 5
-# Each listed word as a number whose bytes are its letters, and the list that it is in.
-_WORDS = np.array([int.from_bytes(word.encode()) for words in _WORD_LISTS.values() for word in words.split()])
-_LISTS = np.array([kind for kind, words in _WORD_LISTS.items() for _ in words.split()])
+# Each listed word as a number whose bytes are its letters, and the lists that it is in. They are found by remainder.
+_LISTED = [(int.from_bytes(word.encode()), kind) for kind, words in _WORD_LISTS.items() for word in words.split()]
+_NUMBERS = {word for word, _ in _LISTED}
+_SLOTS = next(size for size in itertools.count(1) if len({word % size for word in _NUMBERS}) == len(_NUMBERS))
+_WORDS, _LISTS = np.zeros(_SLOTS, np.int64), np.zeros(_SLOTS, np.int64)
+for _word, _kind in _LISTED:
+    _WORDS[_word % _SLOTS], _LISTS[_word % _SLOTS] = _word, _LISTS[_word % _SLOTS] | _kind
 
 _SIGN, _NUMERAL, _CAPITAL_NUMERAL = 1, 2, 4
 _ASCII_KINDS = np.array(
@@ -63,27 +69,29 @@ def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, bra
             before_end -= 1
         earliest = max(before_end - _WINDOW, text_start)
 
-        # "heat shock factor (HSF)"
-        short, short_end, long, long_end = start, end, -1, before_end
-        if _letters_of_short_form(codes, table, short, short_end):  # most brackets hold none
-            long = _long_form_start(codes, table, short, short_end, _clause_start(codes, earliest, long_end), long_end)
-        if long < 0:
-            # "HSF (heat shock factor)"
-            short, short_end, long, long_end = before_end, before_end, start, end
-            while short > earliest and codes[short - 1] != _BLANK and codes[short - 1] != _LINE_FEED:
-                short -= 1
-            cases, has_blank = 0, False
-            for at in range(short + 1, short_end):
-                cases |= table[codes[at], TRAITS] & (IS_LOWER | IS_UPPER | IS_TITLE)
-            for at in range(start, end):
-                has_blank |= codes[at] == _BLANK
-            if cases == IS_LOWER or not has_blank or codes[closer] == _COMMA or codes[closer] == _SEMICOLON:
+        # First as in "heat shock factor (HSF)", then as in "HSF (heat shock factor)".
+        for is_short_first in range(2):
+            short, short_end, long_end = start, end, before_end
+            if is_short_first:
+                if codes[closer] == _COMMA or codes[closer] == _SEMICOLON or not _has_blank(codes, start, end):
+                    break
+                short, short_end, long_end = _short_form_before(codes, table, earliest, before_end), before_end, end
+            letters = _letters_of_short_form(codes, table, short, short_end)
+            if not letters:  # most brackets hold none
                 continue
-            if _long_form_start(codes, table, short, short_end, start, end) != start:
-                continue
-        found[count, 0], found[count, 1], found[count, 2] = text, short, short_end
-        found[count, 3], found[count, 4] = long, long_end
-        count += 1
+            clause = start if is_short_first else _clause_start(codes, earliest, long_end)
+            limit = _start_of_last_words(codes, table, min(letters + 5, 2 * letters), clause, long_end)
+            last, before_last = codes[short_end - 1], codes[short_end - 2]
+            is_plural = letters > 2 and last == _S and table[before_last, TRAITS] & IS_UPPER != 0
+            long = _by_initials(codes, table, short, short_end - is_plural, limit, long_end)
+            if long < 0 and letters > 1:
+                long = _by_letters(codes, table, short, short_end, limit, long_end)
+            is_placed = long == start if is_short_first else long >= 0
+            if is_placed and _is_plausible(codes, table, short, short_end, letters, long, long_end):
+                found[count, 0], found[count, 1], found[count, 2] = text, short, short_end
+                found[count, 3], found[count, 4] = long, long_end
+                count += 1
+                break
     return count
 
 
@@ -131,24 +139,34 @@ def _clause_start(codes: Codes, start: int, end: int) -> int:
 
 
 @subroutine
-def _long_form_start(codes: Codes, table: CharacterTable, short: int, short_end: int, start: int, end: int) -> int:
-    """Where the words that the short form stands for begin. They reach to `end`."""
-    letters = _letters_of_short_form(codes, table, short, short_end)
-    if not letters:
-        return -1
-    limit, words_left, was_space = start, min(letters + 5, 2 * letters), True
+def _has_blank(codes: Codes, start: int, end: int) -> bool:
+    while start < end and codes[start] != _BLANK:
+        start += 1
+    return start < end
+
+
+@subroutine
+def _short_form_before(codes: Codes, table: CharacterTable, earliest: int, end: int) -> int:
+    """The start of the word that ends here. It is `end` for an ordinary word, which goes on in small letters."""
+    start, cases, first_case = end, 0, 0
+    while start > earliest and codes[start - 1] != _BLANK and codes[start - 1] != _LINE_FEED:
+        start -= 1
+        cases, first_case = cases | first_case, table[codes[start], TRAITS] & (IS_LOWER | IS_UPPER | IS_TITLE)
+    return end if cases == IS_LOWER else start
+
+
+@subroutine
+def _start_of_last_words(codes: Codes, table: CharacterTable, words: int, start: int, end: int) -> int:
+    """Or `end`, which leaves no room for a long form, if there is an İ: its lower case is two characters."""
+    limit, was_space = start, True
     for at in range(end - 1, start - 1, -1):
-        if codes[at] == _DOTTED_I:  # its lower case is two characters
-            return -1
-        if words_left >= 0:
+        if codes[at] == _DOTTED_I:
+            return end
+        if words >= 0:
             is_space = table[codes[at], TRAITS] & IS_SPACE != 0
-            words_left -= was_space and not is_space
-            limit, was_space = at + 1 if words_left < 0 else limit, is_space
-    is_plural = letters > 2 and codes[short_end - 1] == _S and table[codes[short_end - 2], TRAITS] & IS_UPPER != 0
-    long = _by_initials(codes, table, short, short_end - is_plural, limit, end)
-    if long < 0 and letters > 1:
-        long = _by_letters(codes, table, short, short_end, limit, end)
-    return long if long >= 0 and _is_plausible(codes, table, short, short_end, letters, long, end) else -1
+            words -= was_space and not is_space
+            limit, was_space = at + 1 if words < 0 else limit, is_space
+    return limit
 
 
 @subroutine
@@ -160,7 +178,7 @@ def _letters_of_short_form(codes: Codes, table: CharacterTable, start: int, end:
     numeral, digits_end, number_end, lower_case_start = _NUMERAL | _CAPITAL_NUMERAL, start, start, start
     for at in range(start, end):
         code = codes[at]
-        traits, kind = table[code, TRAITS], _ASCII_KINDS[min(code, 127)]
+        traits, kind = table[code, TRAITS], _ASCII_KINDS[code] if code < 128 else 0
         if kind & _SIGN or code == _PLUS_MINUS:
             return 0
         letters += traits & IS_ALNUM != 0
@@ -250,9 +268,8 @@ def _lists_of(codes: Codes, table: CharacterTable, start: int, end: int) -> int:
     """The lists that hold this word in lower case, one bit each."""
     if end - start > _LONGEST_LISTED:
         return 0
-    word = lists = 0
+    word = 0
     for at in range(start, end):
-        word = word << 8 | min(table[codes[at], LOWER_CASE] or 255, 255)
-    for index in range(len(_WORDS)):
-        lists |= _LISTS[index] if _WORDS[index] == word else 0
-    return lists
+        lower = table[codes[at], LOWER_CASE]
+        word = word << 8 | (lower if 0 < lower < 255 else 255)
+    return _LISTS[word % _SLOTS] if _WORDS[word % _SLOTS] == word else 0
