@@ -94,7 +94,8 @@ class Trainer:
             self._optimiser.step()
             progress.steps += 1
             with torch.no_grad():
-                torch._foreach_lerp_(averages, weights, max(1 - self._settings.averaging, 9 / (8 + progress.steps)))
+                for average, weight in zip(averages, weights, strict=True):
+                    average.lerp_(weight, max(1 - self._settings.averaging, 9 / (8 + progress.steps)))
             total, tokens = total + loss.item(), tokens + int(batch.lengths.sum())
         return total / tokens
 

@@ -51,6 +51,7 @@ def test_smooth_gates_have_no_int8_form():
 
 
 def test_without_the_private_product_another_precision_is_chosen(monkeypatch):
+    monkeypatch.setattr("bioner.model.int8_operators.processor_has", lambda instructions: True)
     monkeypatch.delattr(torch, "_int_mm")
     has_int8_instructions.cache_clear()
     try:
