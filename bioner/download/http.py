@@ -43,6 +43,15 @@ def with_retries(action: Callable[[], T], url: str) -> T:
         time.sleep(FIRST_PAUSE_SECONDS * (2**attempt // 2))
         try:
             return action()
-        except (Retry, requests.RequestException) as error:
-            cause = str(error) if isinstance(error, Retry) else type(error).__name__
-    raise BionerError(f"{url}: {cause}, after {ATTEMPTS} tries; run the same command again to resume")
+        except Retry as error:
+            cause, when = str(error), "later"
+        except requests.exceptions.InvalidURL as error:
+            raise BionerError(f"{url}: that is no valid address; check --url") from error
+        except requests.RequestException as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise BionerError(
+                    f"{url}: the server's certificate is not trusted; behind a proxy with a certificate of its own, "
+                    "name that one's file in REQUESTS_CA_BUNDLE"
+                ) from error
+            cause, when = type(error).__name__, "once the server can be reached"
+    raise BionerError(f"{url}: {cause}, after {ATTEMPTS} tries; {when}, run the same command again to resume")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from bioner.errors import BionerError
+from bioner.spark.failures import cause_of
 
 R = TypeVar("R")
 
@@ -35,11 +36,13 @@ def begin_call(call: Callable[[], R]) -> Future[R]:
 
 
 def result_of(outcome: Future[R]) -> R:
-    from py4j.protocol import Py4JError
+    from py4j.protocol import Py4JError, Py4JJavaError
     from pyspark.errors import PySparkRuntimeError
 
     try:
         return outcome.result()
+    except Py4JJavaError as error:  # the JVM is alive, and would refuse the call again
+        raise BionerError(cause_of("a call", str(error))) from error
     except (Py4JError, PySparkRuntimeError, ConnectionError, EOFError) as error:
         cause = " ".join(str(error).splitlines()[:2])[:300]
         raise BionerError(f"Spark's Java process failed ({cause}); run the same command again to resume") from error

@@ -46,6 +46,8 @@ def context_of(session: Any) -> Any:
         return sys.modules["pyspark"].SparkContext._active_spark_context if "pyspark" in sys.modules else None
     if is_connect(session):
         raise UsageError("a store needs classic Spark, as Spark Connect has no broadcasts; pass a classic session")
+    if not session.sparkContext._jsc:
+        raise UsageError("the Spark session has been stopped; pass one that is running")
     return session.sparkContext
 
 

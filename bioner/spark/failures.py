@@ -6,8 +6,20 @@ from urllib.parse import urlsplit
 
 # Spark hands a worker's exception to the driver as text inside a Java stack trace.
 _FAILURE = re.compile(r"<<bioner: (.*?) :bioner>>", re.S)
-_CAUSE = re.compile(r"most recent failure: .*?\): (.*)|Job aborted due to stage failure: (.*)")
-_PASSING_ERRORS = ("MemoryError", "Connection", "TimeoutError", "BrokenPipeError", "EOFError")
+_CAUSE = re.compile(r"Job aborted due to stage failure: (?:.*?most recent failure: .*?\): )?(.*)")
+_OTHER_PYTHON = "set spark.pyspark.python to a Python of the driver's version that has bioner (see docs/clusters.md)"
+# By the signs in a failure's cause. The first that fits counts. Any other failure would only come again.
+_REMEDIES = {
+    r"Cannot run program|pyspark\.daemon|Python in worker has different version": _OTHER_PYTHON,
+    r"spark\.driver\.maxResultSize": "raise that setting",
+    r"MemoryError|exceeding \w* ?memory|OOMKilled|Python worker exited unexpectedly": (
+        "if memory ran out, give the job more of it or fewer cores; it then resumes where it stopped"
+    ),
+    r"ExecutorLostFailure|FetchFailed|Connection|Timeout|BrokenPipeError|EOFError|cancelled": (
+        "run the same command again to resume"
+    ),
+}
+_NO_REMEDY = "if the command writes to the store, the run's summary there has the whole error"
 
 
 def marked(message: str) -> str:
@@ -19,22 +31,18 @@ def cause_of(label: str, trace: str) -> str:
     if ours := _FAILURE.search(trace):
         return ours[1]
     if missing := re.search(r"No module named '(\w+)", trace):
-        return f"an executor's Python has no {missing[1]}; point PYSPARK_PYTHON at one that has (see docs/clusters.md)"
+        return f"an executor's Python has no {missing[1]}; {_OTHER_PYTHON}"
     python_errors = re.findall(
-        r"^[\w.]+(?:Error|Exception): .*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
+        r"^[\w.]*(?:Error|Exception)\b.*", trace.partition("Traceback")[2].partition("\tat ")[0], re.M
     )
-    # An error in Python would only come again, unless it is a lack of memory or a broken connection.
-    if python_errors and not python_errors[-1].startswith(_PASSING_ERRORS):
-        return (
-            f"{label} failed on Spark ({python_errors[-1][:300]}); the run's summary in the store has the whole error"
-        )
     if python_errors:
         cause = python_errors[-1]
     elif spark_cause := _CAUSE.search(trace):
-        cause = spark_cause[1] or spark_cause[2]
+        cause = spark_cause[1]
     else:
         cause = _first_cause(trace)
-    return f"{label} failed on Spark ({cause[:300]}); run the same command again to resume"
+    remedy = next((remedy for signs, remedy in _REMEDIES.items() if re.search(signs, cause)), _NO_REMEDY)
+    return f"{label} failed on Spark ({cause[:300]}); {remedy}"
 
 
 def why_not_started(master: str, version: str, trace: str) -> str:

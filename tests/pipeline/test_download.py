@@ -4,6 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from werkzeug.serving import generate_adhoc_ssl_context
 
 from bioner.download import http as download
 from tests.support.records import article, pubmed
@@ -101,3 +102,16 @@ def test_a_damaged_local_file_is_fetched_again(server, fetch, tmp_path):
     (tmp_path / f"mirror{path}").write_bytes(b"damaged")
     fetch()
     assert (tmp_path / f"mirror{path}").read_bytes() == server.files[path]
+
+
+def test_what_cannot_pass_is_not_tried_again(bioner, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = generate_adhoc_ssl_context().wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        for url, remedy in {
+            f"https://127.0.0.1:{server.server_port}": "CA_BUNDLE",
+            "http://127.0.0.1:x": "--url",
+        }.items():
+            status, _, errors = bioner("download", "pubmed", "--out", tmp_path, "--url", url)
+            assert (status, remedy in errors, "again" in errors.rpartition(";")[2]) == (1, True, False)
+        server.shutdown()

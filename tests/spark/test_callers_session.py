@@ -4,9 +4,10 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from pyspark.sql import SparkSession
 
-from bioner import Store
+from bioner import BionerError, Store
 from tests.support.commands import SAMPLE
 from tests.support.records import save
 
@@ -30,3 +31,5 @@ def test_the_session_is_used_and_left_as_it_was(tmp_path, monkeypatch):
     finally:
         monkeypatch.undo()
         spark.stop()
+    with pytest.raises(BionerError, match="session has been stopped"):
+        Store(tmp_path / "other", spark=spark).ingest(SAMPLE)

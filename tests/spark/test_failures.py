@@ -5,6 +5,8 @@ import socketserver
 import struct
 import threading
 
+import pytest
+
 from bioner.spark.failures import cause_of, why_no_answer
 from tests.support.commands import CHECKOUT, SAMPLE, command
 
@@ -40,7 +42,32 @@ def test_a_master_that_is_up_but_silent_is_told_from_a_wrong_address():
     assert "nothing answers there" in why_no_answer(address, "4.0.0")
 
 
-def test_running_again_is_advised_only_where_it_can_help():
-    bug = "An error occurred\n: Traceback (most recent call last):\nKeyError: 'x'\n\tat org.apache"
-    lost = "An error occurred\n: Job aborted due to stage failure: ExecutorLostFailure"
-    assert ["again" in cause_of("tagging", trace) for trace in (bug, lost)] == [False, True]
+ABORTED = "An error occurred while calling collectAndServe.\n: org.apache.spark.SparkException: Job aborted due to stage failure: "
+LOST = f"{ABORTED}Task 0 in stage 0.0 failed 4 times, most recent failure: Lost task 0.3 in stage 0.0 (TID 3) (node executor 1): "
+IN_PYTHON = (
+    f"{LOST}org.apache.spark.api.python.PythonException: Traceback (most recent call last):\n  File 'worker.py'\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("opening", "cause", "remedy"),
+    [
+        (LOST, "ExecutorLostFailure (executor 1 exited) Reason: worker lost", "run the same command again"),
+        (IN_PYTHON, "ConnectionResetError: [Errno 104]", "run the same command again"),
+        (IN_PYTHON, "KeyError: 'x'", "if the command writes"),
+        (LOST, "java.lang.NoSuchMethodError: x", "if the command writes"),
+        (IN_PYTHON, "MemoryError", "if memory ran out"),
+        (
+            LOST,
+            "ExecutorLostFailure Reason: Container killed by YARN for exceeding physical memory limits",
+            "if memory",
+        ),
+        (LOST, 'java.io.IOException: Cannot run program "/no/python": error=2', "set spark.pyspark.python"),
+        (LOST, "EOFException occurred while reading the port number from pyspark.daemon's stdout", "set spark.pyspark"),
+        (IN_PYTHON, "RuntimeError: Python in worker has different version: 3.9", "set spark.pyspark.python"),
+        (ABORTED, "Total size of serialized results is bigger than spark.driver.maxResultSize", "raise that setting"),
+    ],
+)
+def test_running_again_is_advised_only_where_it_can_help(opening, cause, remedy):
+    message = cause_of("tagging", f"{opening}{cause}\n\tat org.apache.spark")
+    assert message.startswith(f"tagging failed on Spark ({cause}); {remedy}")
