@@ -17,7 +17,9 @@ import boto3
 import pytest
 from botocore.exceptions import BotoCoreError, ClientError, ResponseStreamingError
 from deltalake import DeltaTable
-from moto.server import ThreadedMotoServer
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
 from bioner import Store
 from bioner.errors import BionerError, UsageError
@@ -30,15 +32,29 @@ from tests.support.servers import free_port, running, wait_until
 from tests.support.stores import assert_holds, in_process, mentions, query, run, texts
 
 
+def demanding_content_md5(application):
+    """As older MinIO and others refuse to delete many objects at once with only the checksum that boto3 now sends."""
+
+    @Request.application
+    def checked(request):
+        if request.method == "POST" and "delete" in request.args and "Content-MD5" not in request.headers:
+            message = "Missing required header for this request: Content-Md5."
+            return Response(f"<Error><Code>MissingContentMD5</Code><Message>{message}</Message></Error>", 400)
+        return application
+
+    return checked
+
+
 @pytest.fixture(scope="module", params=["moto", "seaweedfs"])
 def endpoint(request, tmp_path_factory):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     if request.param == "moto":
-        server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
-        server.start()
+        moto = demanding_content_md5(DomainDispatcherApplication(create_backend_app))
+        server = make_server("127.0.0.1", port, moto, threaded=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield url
-        server.stop()
+        server.shutdown()
         return
     if not shutil.which("weed"):
         unavailable("SeaweedFS is not installed")
@@ -101,6 +117,17 @@ def test_a_store_is_built_and_updated(bucket, tmp_path):
 
 
 @pytest.mark.parametrize("endpoint", ["moto"], indirect=True)
+def test_deleting_works_on_a_server_that_demands_content_md5(bucket, tmp_path):
+    with pytest.raises(ClientError, match="MissingContentMD5"):
+        bucket.client.delete_objects(Bucket=bucket.name, Delete={"Objects": [{"Key": "any"}]})
+    for number, title in enumerate(["AB", "CD"], 1):
+        bucket.put(f"in/pubmed26n000{number}.xml", pubmed(article(1, title)))
+        run(bucket.store, f"{bucket.url}/in")
+    copy = bucket.copy_of_store(tmp_path / "copy")
+    assert (texts(copy), list(copy.glob("_staging/**/*"))) == ([("1", "CD")], [])
+
+
+@pytest.mark.parametrize("endpoint", ["moto"], indirect=True)
 def test_spark_workers_read_and_write_s3_themselves(bucket, endpoint, tmp_path):
     bucket.put("in/a.xml", pubmed(article(1, "Aspirin can provoke asthma.")))
     done = command(
@@ -142,7 +169,7 @@ def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
 
 
 class CuttingProxy(BaseHTTPRequestHandler):
-    """Serves one object, and hangs up half way through every first and second answer."""
+    """Serves one object, and hangs up half way through two answers of every three."""
 
     def do_GET(self):
         content, (first, last) = self.server.content, self.headers.get("Range", "bytes=0-")[6:].split("-")
