@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from bioner.annotators.interface import Annotator
 from bioner.annotators.models import pack_model
+from bioner.io.addresses import local_path
 from bioner.linking.linker import Linker
 from bioner.linking.sources import LinkOption, link_sources
 from bioner.model.folder import find_model
@@ -50,7 +51,7 @@ class Tagger:
         `link` is a folder of terminologies, a mapping from types to lexicons, or a list such as
         `["terminologies", "disease=mine.tsv"]`. `taxon` fixes the species of all genes.
         """
-        folder = find_model(Path(path) if path else None)
+        folder = find_model(local_path(path) if path else None)
         sources = link_sources(link, corrections, taxon, folder)
         packed = pack_model(folder, heads, precision)
         sources.check_types(packed.entity_types)

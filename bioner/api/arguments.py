@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bioner.errors import UsageError
+from bioner.io.addresses import local_path
 from bioner.model.device_names import check_device_name
 from bioner.model.settings import PRECISIONS
 
@@ -35,7 +36,7 @@ def typed_files_of(files: TypedFiles | None) -> tuple[tuple[str, Path], ...]:
         entity_type, file = item.partition("=")[::2] if isinstance(item, str) else item
         if not (entity_type and file):
             raise UsageError(f"{item!r} has no = between a type and a file, as in disease=diseases.tsv")
-        found.append((entity_type, Path(file).expanduser()))
+        found.append((entity_type, local_path(file)))
     return tuple(found)
 
 
@@ -53,11 +54,13 @@ def gold_of(files: Paths, label: Labels, types: Names = (), alternatives: Paths 
     from bioner.scoring.against_gold import Gold, seen_in
 
     labels, entity_types = dict(label or {}), names_of(types)
-    gold = Gold.load(list(map(Path, paths_of(files))), labels)
+    gold = Gold.load(list(map(local_path, paths_of(files))), labels)
     if unknown := sorted(set(entity_types) - set(gold.entity_types)):
         raise UsageError(f"{gold.name}: it has no {unknown[0]} mentions, only {', '.join(gold.entity_types)}")
-    training = [annotated for path in paths_of(trained_on) for annotated in load_corpus([Path(path)], labels).documents]
-    others = load_corpus(map(Path, paths_of(alternatives)), labels)
+    training = [
+        annotated for path in paths_of(trained_on) for annotated in load_corpus([local_path(path)], labels).documents
+    ]
+    others = load_corpus(map(local_path, paths_of(alternatives)), labels)
     return replace(
         gold, entity_types=entity_types or gold.entity_types, alternatives=others, seen=seen_in(training) or None
     )

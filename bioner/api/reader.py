@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bioner.api.arguments import Labels, Names, PathLike, Paths, gold_of, names_of
 from bioner.engine.interface import Engine
 from bioner.errors import BionerError, UsageError
-from bioner.io.addresses import S3Options, absolute
+from bioner.io.addresses import S3Options, absolute, local_path
 from bioner.io.folder import Folder
 from bioner.schema import Mention
 from bioner.store import layout
@@ -30,7 +30,7 @@ class StoreReader:
     ) -> None:
         """`spark` is a SparkSession of yours, which is used and never stopped. Without one, a command that has work
         for Spark starts a local one on `cores` cores, and stops it again."""
-        self._spark, self._cores = spark, cores
+        self._spark, self._cores, self._s3_endpoint = spark, cores, s3_endpoint
         self._folder = Folder(absolute(str(path)), S3Options(s3_endpoint or self._s3a_endpoint([str(path)])))
 
     @property
@@ -115,7 +115,11 @@ class StoreReader:
 
         settings = ExportSettings(format, gzip, names_of(types), min_confidence, drop_share, since)
         doc_ids = (
-            None if ids is None else read_ids(Path(ids)) if isinstance(ids, str | Path) else frozenset(map(str, ids))
+            None
+            if ids is None
+            else read_ids(local_path(ids))
+            if isinstance(ids, str | Path)
+            else frozenset(map(str, ids))
         )
         if doc_ids is not None and not doc_ids:
             raise UsageError("the list of ids is empty; leave it out to export every document")
@@ -153,12 +157,13 @@ class StoreReader:
         return target.path(name)
 
     def _other_folder(self, path: PathLike) -> Folder:
-        return Folder(absolute(str(path)), S3Options(self._folder.s3.endpoint or self._s3a_endpoint([str(path)])))
+        return Folder(absolute(str(path)), S3Options(self._s3a_endpoint([str(path)]) or self._folder.s3.endpoint))
 
     def _s3a_endpoint(self, addresses: list[str]) -> str | None:
+        """None if the store was given an endpoint, which goes before Spark's settings."""
         from bioner.spark.s3a import s3a_endpoint
 
-        return s3a_endpoint(addresses, self._spark, self._cores)
+        return None if self._s3_endpoint else s3a_endpoint(addresses, self._spark, self._cores)
 
     def _engine(self, command: str, cores: int | None) -> AbstractContextManager[Engine]:
         from bioner.spark.engine import SparkEngine

@@ -1,10 +1,9 @@
 """Check the options for reading inputs and for annotating, which `run` shares with `ingest` and `annotate`."""
 
-from pathlib import Path
-
 from bioner.api.arguments import Names, PathLike, TypedFiles, check_device, names_of, typed_files_of
 from bioner.errors import UsageError
 from bioner.ingest.pmc_inventory import checked_licenses
+from bioner.io.addresses import local_path
 from bioner.linking.sources import LinkOption, link_sources
 from bioner.store.settings import InputSettings
 from bioner.tasks.tagged_sets import FORGETTABLE, SetRequest
@@ -43,7 +42,7 @@ def set_request_of(
     if unknown := set(names_of(forget)).difference(FORGETTABLE):
         raise UsageError(f"--forget {min(unknown)}: it takes {', '.join(FORGETTABLE)}")
     sources = link_sources(link, corrections, taxon)
-    folder = Path(model).expanduser() if model else None
+    folder = local_path(model) if model else None
     return SetRequest(
         annotator, folder, heads, typed_files_of(lexicon), sources, names_of(forget), replace, replace_ids, precision
     )

@@ -197,7 +197,7 @@ class Store(StoreReader):
         """None leaves the inputs on the store's server."""
         if not inputs:
             raise UsageError("no input was given; name a file, folder or address")
-        return given or (None if self._folder.s3.endpoint else self._s3a_endpoint(inputs))
+        return given or self._s3a_endpoint(inputs)
 
     @contextmanager
     def _writing(self, command: str, cores: int | None, create: bool = False) -> Iterator[Transaction]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bioner.cli.options import on_disk
 from bioner.errors import BionerError, UsageError
 from bioner.settings_files import read_toml, unknown_key
 
@@ -12,7 +13,7 @@ from bioner.settings_files import read_toml, unknown_key
 def with_config(argv: Sequence[str], commands: Mapping[str, argparse.ArgumentParser]) -> list[str]:
     """The arguments, with the file's options added where the command line does not give them."""
     finder = argparse.ArgumentParser(add_help=False, allow_abbrev=False, usage=argparse.SUPPRESS, prog="bioner")
-    finder.add_argument("--config", type=Path)
+    finder.add_argument("--config", type=on_disk)
     path = finder.parse_known_args(argv)[0].config
     if not path or argv[0] not in commands:
         return list(argv)

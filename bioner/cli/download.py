@@ -1,10 +1,9 @@
 """Mirror PubMed, or fetch and index the public terminologies. Run it again to resume, or to fetch what is new."""
 
 import argparse
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from bioner.cli.options import log_progress
+from bioner.cli.options import log_progress, on_disk
 from bioner.cli.printing import print_error
 from bioner.errors import UsageError
 
@@ -14,7 +13,7 @@ NLM_URL = "https://ftp.ncbi.nlm.nih.gov/pubmed"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", choices=["pubmed", "terminologies"])
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--out", required=True, type=on_disk, metavar="DIR")
     parser.add_argument(
         "--url",
         help=f"for pubmed, a server with baseline/ and updatefiles/ (default: {NLM_URL}); for terminologies, one "

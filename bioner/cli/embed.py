@@ -1,19 +1,18 @@
 """Train word vectors for `bioner train`, and write them in word2vec's binary format."""
 
 import argparse
-from pathlib import Path
 
-from bioner.cli.options import log_progress, positive_integer
+from bioner.cli.options import log_progress, on_disk, positive_integer
 
 HELP = "train word vectors on a store or on text files"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="a store, a text file or a folder of them"
+        "inputs", nargs="+", type=on_disk, metavar="INPUT", help="a store, a text file or a folder of them"
     )
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE.bin")
-    parser.add_argument("--exclude-ids", type=Path, metavar="FILE", help="documents to leave out, one id a line")
+    parser.add_argument("--out", required=True, type=on_disk, metavar="FILE.bin")
+    parser.add_argument("--exclude-ids", type=on_disk, metavar="FILE", help="documents to leave out, one id a line")
     parser.add_argument("--method", choices=["word2vec", "fasttext"], help="default: word2vec")
     for name, meaning in [
         ("--dimensions", "length of a vector (128)"),

@@ -2,10 +2,9 @@
 
 import argparse
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bioner.cli.options import add_label_option, add_store_options, comma_separated, keywords_of, store_of
+from bioner.cli.options import add_label_option, add_store_options, comma_separated, keywords_of, on_disk, store_of
 from bioner.cli.printing import say
 from bioner.errors import UsageError
 from bioner.scoring import MATCHES
@@ -21,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotator", type=comma_separated, metavar="A[,B,C]", help="with several, their errors are compared"
     )
-    parser.add_argument("--model", type=Path, metavar="DIR", help='instead of a store: a model folder, or "bundled"')
+    parser.add_argument("--model", type=on_disk, metavar="DIR", help='instead of a store: a model folder, or "bundled"')
     parser.add_argument("--heads", metavar="CORPUS", help="with --model: one of its corpora's own heads")
     parser.add_argument(
         "--link", action="extend", nargs="+", default=[], metavar="DIR|TYPE=FILE", help="with --model: as for annotate"

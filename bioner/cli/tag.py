@@ -6,8 +6,8 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
+from bioner.cli.options import on_disk
 from bioner.cli.printing import wants_colour
 from bioner.errors import BadInput, BionerError
 
@@ -17,7 +17,7 @@ _LINES_AT_ONCE = 1000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="?", default="-", metavar="TEXT", help="or - for each line of standard input")
-    parser.add_argument("--model", type=Path, metavar="DIR", help="a model folder (default: the bundled model)")
+    parser.add_argument("--model", type=on_disk, metavar="DIR", help="a model folder (default: the bundled model)")
     parser.add_argument("--heads", metavar="CORPUS", help="follow the guidelines of one of the model's corpora")
     parser.add_argument("--device", default="cpu", help="cpu (default), cuda or cuda:N")
     parser.add_argument(
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR|TYPE=FILE",
         help="terminologies to add to the model's own ids, or a lexicon that alone gives a type's ids; may be repeated",
     )
-    parser.add_argument("--corrections", type=Path, metavar="FILE", help="a table of names to tag or link otherwise")
+    parser.add_argument("--corrections", type=on_disk, metavar="FILE", help="a table of names to tag or link otherwise")
     parser.add_argument("--taxon", metavar="ID", help="the species of all genes, such as 9606 for humans")
     parser.add_argument("--json", action="store_true", help="JSON Lines on a terminal too")
 

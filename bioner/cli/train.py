@@ -1,16 +1,15 @@
 """Train a model by a recipe. If it is interrupted, the same command resumes after the last finished epoch."""
 
 import argparse
-from pathlib import Path
 
-from bioner.cli.options import log_progress
+from bioner.cli.options import log_progress, on_disk
 
 HELP = "train a model by a recipe"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", type=Path, metavar="CONFIG.toml")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the model folder to write")
+    parser.add_argument("recipe", type=on_disk, metavar="CONFIG.toml")
+    parser.add_argument("--out", required=True, type=on_disk, metavar="DIR", help="the model folder to write")
     parser.add_argument("--device", default="cpu", help="cpu (default), cuda or cuda:N")
     parser.add_argument(
         "--score-on", choices=["test", "dev"], default="test", help="use dev while you are still choosing settings"

@@ -11,6 +11,7 @@ from bioner.io.filesystem import FileSystem, LocalFiles
 
 S3_SCHEME = "s3://"
 _S3_SCHEMES = ("s3", "s3a", "s3n")
+_ADDRESS = re.compile(r"([a-zA-Z][\w+.-]+):(/+)(.*)", re.S)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def file_system(path: str, options: S3Options) -> FileSystem:
 
 def absolute(place: str) -> str:
     """The one spelling of a place, which also holds on an executor with another working folder."""
-    found = re.fullmatch(r"([a-zA-Z][\w+.-]+):(/+)(.*)", place, re.S)
+    found = _ADDRESS.fullmatch(place)
     scheme, slashes, rest = (found[1].lower(), found[2], found[3]) if found else ("", "", place)
     if scheme in _S3_SCHEMES and slashes == "//" and rest.strip("/"):
         return S3_SCHEME + rest.rstrip("/")
@@ -37,6 +38,15 @@ def absolute(place: str) -> str:
     path = Path(rest).expanduser()
     # A link to a file keeps its own name, which may be what ranks its records.
     return str(path.parent.resolve() / path.name if path.is_file() else path.resolve())
+
+
+def local_path(place: str | Path) -> Path:
+    """For what must be on a disk, such as a model or a mirror. `Path` would take an address for a relative path."""
+    if not (found := _ADDRESS.fullmatch(str(place))):
+        return Path(place).expanduser()
+    if found[1].lower() != "file":
+        raise UsageError(f"{str(place)!r}: this option takes no {found[1]}: address; give a local or mounted path")
+    return Path(absolute(str(place)))
 
 
 def _remedy(scheme: str, rest: str) -> str:

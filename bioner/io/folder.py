@@ -1,6 +1,7 @@
 """A local or S3 folder, with its files named by relative paths."""
 
 import hashlib
+import shlex
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -27,6 +28,12 @@ class Folder:
     @property
     def is_local(self) -> bool:
         return not self.root.startswith(S3_SCHEME)
+
+    @property
+    def as_store_options(self) -> str:
+        """For a command that a message suggests. Without the endpoint, that command would go to AWS."""
+        endpoint = ["--s3-endpoint", self.s3.endpoint] if self.s3.endpoint and not self.is_local else []
+        return shlex.join(["--store", self.root, *endpoint])
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}" if relative else self.root

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bioner.errors import BionerError, UsageError
+from bioner.io.addresses import local_path
 
 # A run with nothing new imports this module, so it imports no heavy library.
 MODEL_FILES = ALIASES_FILE, CONCEPTS_FILE, RANKER_FILE = ("aliases.parquet", "concepts.parquet", "ranker.json")
@@ -71,8 +72,8 @@ def link_sources(
                 raise UsageError(f"--link {value}: give a type and a file, as in --link disease=diseases.tsv")
             from bioner.formats.labels import entity_type_of
 
-            lexicons.append((entity_type_of(label, {}), Path(file).expanduser()))
-        elif (path := Path(value).expanduser()).is_file():
+            lexicons.append((entity_type_of(label, {}), local_path(file)))
+        elif (path := local_path(value)).is_file():
             raise UsageError(f"--link {value}: say which type this lexicon is for, as in --link disease={value}")
         elif path not in folders:
             folders.append(path)
@@ -82,7 +83,7 @@ def link_sources(
         model,
         folders[0] if folders else None,
         tuple(lexicons),
-        Path(corrections).expanduser() if corrections else None,
+        local_path(corrections) if corrections else None,
         None if taxon is None else taxon_number(taxon),
     )
 

@@ -16,6 +16,7 @@ from bioner.annotators.interface import Annotator, PackedAnnotator
 from bioner.annotators.models import pack_model
 from bioner.engine.worker_cache import load_once
 from bioner.errors import BionerError
+from bioner.io.addresses import local_path
 from bioner.linking.linker import Linker
 from bioner.linking.sources import LinkOption, LinkSources, link_sources
 from bioner.model.folder import BUNDLED, find_model
@@ -47,7 +48,7 @@ def tag_dataframe(
         raise BionerError(f"the DataFrame has no string column {text_col!r}; its columns are {', '.join(df.columns)}")
     if COLUMN in map(str.lower, df.columns):
         raise BionerError(f"the DataFrame has a column {COLUMN!r} already; rename or drop it first")
-    sources = link_sources(link, corrections, taxon, find_model(Path(model) if model else None))
+    sources = link_sources(link, corrections, taxon, find_model(local_path(model) if model else None))
     packed = pack_model(sources.model)
     sources.check_types(packed.entity_types)
     if sources != LinkSources(BUNDLED):

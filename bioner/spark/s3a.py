@@ -4,25 +4,34 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from bioner.errors import UsageError
 from bioner.spark.calls import call_jvm, interrupt_put_off
 from bioner.spark.context import context_of, start_jvm
 
 
 def s3a_endpoint(addresses: Iterable[str], session: Any, cores: int | None) -> str | None:
-    """That of the first such address. None if there is none, or if Spark's settings leave it to AWS."""
-    buckets = [address.split("/")[2] for address in addresses if address.lower().startswith("s3a://")]
+    """None if there is no such address, or if Spark's settings leave it to AWS."""
+    buckets = sorted({address.split("/")[2] for address in addresses if address.lower().startswith("s3a://")})
     if not buckets:
         return None
     if context := context_of(session):
-        return call_jvm(lambda: _endpoint_in(context._jsc.hadoopConfiguration(), buckets[0]))
+        return call_jvm(lambda: _shared_endpoint(context._jsc.hadoopConfiguration(), buckets))
     with interrupt_put_off():
-        return call_jvm(partial(_endpoint_before_start, buckets[0], cores))
+        return call_jvm(partial(_endpoint_before_start, buckets, cores))
 
 
-def _endpoint_before_start(bucket: str, cores: int | None) -> str | None:
+def _endpoint_before_start(buckets: list[str], cores: int | None) -> str | None:
     """The JVM knows spark-submit's options, spark-defaults.conf and core-site.xml before any context exists."""
     spark = start_jvm(cores).org.apache.spark
-    return _endpoint_in(spark.deploy.SparkHadoopUtil.get().newConfiguration(spark.SparkConf()), bucket)
+    return _shared_endpoint(spark.deploy.SparkHadoopUtil.get().newConfiguration(spark.SparkConf()), buckets)
+
+
+def _shared_endpoint(settings: Any, buckets: list[str]) -> str | None:
+    first, *others = buckets
+    endpoint = _endpoint_in(settings, first)
+    if other := next((bucket for bucket in others if _endpoint_in(settings, bucket) != endpoint), None):
+        raise UsageError(f"s3a://{first} and s3a://{other} are on different servers; read each by a command of its own")
+    return endpoint
 
 
 def _endpoint_in(settings: Any, bucket: str) -> str | None:
