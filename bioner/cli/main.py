@@ -9,8 +9,10 @@ import importlib
 import io
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 import bioner.cli
 from bioner.cli.config_file import with_config
@@ -28,9 +30,19 @@ EXTRA_OF_MODULE = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """In `run --link DIR INPUT`, --link takes both, and argparse only says that there is no input."""
+        takes_inputs = any(action.nargs == "+" and not action.option_strings for action in self._actions)
+        lists = [action.option_strings[0] for action in self._actions if action.nargs == "+" and action.option_strings]
+        if takes_inputs and lists and re.search("required: (INPUT|FILE)|has no =", message):
+            message += f"; put the inputs first, as all that follows {' or '.join(lists)} is taken for its values"
+        super().error(message)
+
+
 def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     """The whole parser, and that of each command."""
-    parser = argparse.ArgumentParser(prog="bioner", description=bioner.__doc__)
+    parser = _Parser(prog="bioner", description=bioner.__doc__)
     parser.add_argument("--version", action="version", version=f"bioner {bioner.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
     for found in pkgutil.iter_modules(bioner.cli.__path__):
@@ -42,7 +54,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
             module.add_arguments(command)
             command.add_argument("--config", metavar="FILE.toml", help="take further options from this file")
             command.set_defaults(run=module.run)
-    return parser, commands.choices
+    return parser, dict(commands.choices)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

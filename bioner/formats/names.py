@@ -14,7 +14,8 @@ _OTHER_SUFFIXES = frozenset({
     ".wmv", ".xls", ".xsd",
 })
 # fmt: on
-_PACKED = re.compile(r"\.(gz|bz2|xz)$", re.I)
+PACKED_SUFFIX = r"(?i)\.(gz|bz2|xz)$"
+_PACKED = re.compile(PACKED_SUFFIX)
 _NOTES = re.compile(r"(readme|licen[cs]e|notice|changelog|md5sums|sha256sums)\b", re.I)
 # PubMed's website names a download pubmed-QUERY-set.txt.
 _TEXT_OF_KNOWN_FORMAT = re.compile(r"pubmed|medline|nbib|pubtator", re.I)

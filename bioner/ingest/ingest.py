@@ -8,15 +8,14 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.errors import BionerError
-from bioner.formats.names import MEMBER_MARK, nlm_release
+from bioner.formats.names import nlm_release
 from bioner.ingest.failed_files import settle_failed_files
 from bioner.ingest.listing import Listing, list_inputs
-from bioner.ingest.pending import Pending, pending_inputs, with_moved_inputs
+from bioner.ingest.pending import Pending, options_of_moved_folders, pending_inputs, with_moved_inputs
 from bioner.ingest.pmc_inventory import article_of
 from bioner.ingest.ranking import rank
 from bioner.ingest.reading import read_inputs
-from bioner.ingest.verdicts import NameClash
+from bioner.ingest.refusals import refuse_mass_removal, refuse_name_clashes, refuse_own_export
 from bioner.store import layout, quarantine
 from bioner.store.ledger import read_ledger, sources_of
 from bioner.store.quarantine import Failure
@@ -24,9 +23,6 @@ from bioner.store.settings import InputSettings
 from bioner.store.staging import Outcome, total_counts
 from bioner.store.transaction import Transaction
 from bioner.tables import is_among, rows_among, rows_without
-
-# An inventory or a list of licences that removes more of the store than this is more likely a mistake.
-MOST_REMOVED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -67,8 +63,15 @@ class IngestResult:
 def ingest(change: Transaction, arguments: Sequence[str], given: InputSettings, allow_removals: bool) -> IngestResult:
     started, manifest = time.monotonic(), change.manifest
     listing = list_inputs(arguments, given, manifest.inputs, change.folder)
+    refuse_own_export(change, listing)
     stored_ledger = read_ledger(change.store)
     ledger = with_moved_inputs(change, listing, stored_ledger)
+    if ledger is not stored_ledger and (moved := options_of_moved_folders(listing, ledger, manifest.inputs)):
+        change.notes += [
+            f"{folder} has files that the store knows, so it is read with their options." for folder in moved
+        ]
+        listing = list_inputs(arguments, given, manifest.inputs | moved, change.folder)
+        ledger = with_moved_inputs(change, listing, ledger)
     pending = pending_inputs(listing, ledger, given, manifest.generation + 1)
     outcomes, read = read_inputs(change, pending.inputs, listing)
     failed = rows_without(pending.inputs.select(["path"]), read["path"], "path")["path"]
@@ -83,9 +86,9 @@ def ingest(change: Transaction, arguments: Sequence[str], given: InputSettings, 
     if any(outcome.files for outcome in outcomes) or len(withdrawn) or baseline_year > manifest.baseline_year:
         documents = change.store.document_count()
         ranked, clashes = rank(change, outcomes, withdrawn, baseline_year)
-        _refuse_name_clashes(clashes, listing, ledger)
+        refuse_name_clashes(change, clashes, listing, ledger)
         if listing.inventories and not allow_removals:
-            _refuse_mass_removal(listing, ranked["removed_with_input"], documents)
+            refuse_mass_removal(listing, ranked["removed_with_input"], documents)
         counts.update(ranked)
     else:
         change.take(outcomes)
@@ -131,27 +134,6 @@ def _whole_baselines(listing: Listing, ledger: pa.Table, failed: pa.ChunkedArray
     return [
         release[0] for files in listing.baselines if files and (release := nlm_release(files[0])) and is_whole(files)
     ]
-
-
-def _refuse_name_clashes(clashes: Sequence[NameClash], listing: Listing, ledger: pa.Table) -> None:
-    """A file that is no longer listed has been moved or replaced, and is no rival."""
-    if not clashes:
-        return
-    listed = set(sources_of(rows_among(ledger, listing.inputs["path"], "path")).to_pylist())
-    for doc_id, loser, winner in clashes:
-        if {loser.partition(MEMBER_MARK)[0], winner.partition(MEMBER_MARK)[0]} <= listed:
-            raise BionerError(
-                f"{loser} and {winner} are different texts, but both would get the id {doc_id} from their names; "
-                "rename one of them"
-            )
-
-
-def _refuse_mass_removal(listing: Listing, removed: int, documents: int) -> None:
-    if removed > MOST_REMOVED_SHARE * documents:
-        raise BionerError(
-            f"{listing.inventories[0]}: its inventory and the licences asked for would remove {removed:,} of the "
-            f"store's {documents:,} documents, so nothing was changed; if that is meant, add --allow-removals"
-        )
 
 
 def _result(

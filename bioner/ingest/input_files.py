@@ -20,6 +20,7 @@ from bioner.ingest.pmc_inventory import Article, find_article
 from bioner.io.addresses import S3_SCHEME, S3Options
 from bioner.io.filesystem import FileSystem
 from bioner.io.folder import concurrently
+from bioner.io.streams import Meter, decompressed, guarded
 from bioner.store.settings import InputSettings
 from bioner.tables import is_among, packed, unpacked, with_columns
 
@@ -90,9 +91,22 @@ class InputFile:
         if not self._stream.closed:
             with self._stream:
                 self._read_to_end()
+        return self._identity_from(self._sha256.hexdigest())
+
+    def unpacked_identity(self) -> str | None:
+        """The identity that this file had before it was packed with gzip, bzip2 or xz."""
+        meter = Meter()
+        try:
+            with self._files.open(self.path) as stream:
+                content = decompressed(guarded(stream, meter.count_packed, BadInput), meter, BadInput)
+                return self._identity_from(hashlib.file_digest(content, "sha256").hexdigest())
+        except (OSError, BadInput):
+            return None
+
+    def _identity_from(self, digest: str) -> str:
         stem, suffix = names.stem_and_suffix(self.path)
         name_says = names.nlm_release(self.path) or names.pmc_version(self.path) or (suffix in NAMING_SUFFIXES and stem)
-        return f"{self._sha256.hexdigest()[:32]} {name_says or ''}".rstrip()
+        return f"{digest[:32]} {name_says or ''}".rstrip()
 
     def read(self, size: int) -> bytes:
         assert self._stream

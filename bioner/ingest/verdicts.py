@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioner.formats.names import stem_and_suffix
 from bioner.formats.table import Origin
 from bioner.ingest.input_files import NAMING_SUFFIXES
 from bioner.store import changes
@@ -111,10 +112,13 @@ def verdicts_on(keys: pa.Table, baseline_year: int) -> Verdicts:
 
 
 def _name_clashes(rivals: pa.Table) -> list[NameClash]:
-    loser, winner = (pc.extract_regex(rivals[name], r"(?P<name>[^/]*)$") for name in ("loser", "winner"))
-    is_clash = flags(pc.equal(pc.struct_field(loser, 0), pc.struct_field(winner, 0)))
-    is_clash = is_clash & flags(pc.not_equal(rivals["loser"], rivals["winner"]))
-    rivals = rivals.filter(is_clash & flags(pc.match_substring_regex(rivals["loser"], _NAMING_FILE)))
+    is_clash = flags(pc.not_equal(rivals["loser"], rivals["winner"]))
+    for name in ("loser", "winner"):
+        is_clash = is_clash & flags(pc.match_substring_regex(rivals[name], _NAMING_FILE))
     # A corpus in a .txt file has ids of its own.
-    clashes = (NameClash(**row) for row in rivals.to_pylist())
-    return [clash for clash in clashes if clash.loser.rpartition("/")[2].startswith(f"{clash.doc_id}.")]
+    clashes = (NameClash(**row) for row in rivals.filter(is_clash).to_pylist())
+    return [
+        clash
+        for clash in clashes
+        if stem_and_suffix(clash.loser)[0] == stem_and_suffix(clash.winner)[0] == clash.doc_id
+    ]

@@ -59,6 +59,8 @@ class Manifest(Struct):
     # By the file, folder, pattern or bucket that was given.
     inputs: dict[str, InputSettings] = {}
     sets: dict[str, SetSettings] = {}
+    # In a store without the set `bioner`, the one that `run` last tagged. A plain `run` continues it.
+    set_of_run: str = ""
     files: dict[str, StoredFile] = {}
 
     def copy(self) -> "Manifest":

@@ -25,7 +25,7 @@ from bioner.store.shards import Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tables import is_among, packed, rows_among, unpacked
 from bioner.tasks.export import ExportedShards, ExportResult
-from bioner.tasks.export_folder import ExportFolder
+from bioner.tasks.export_folder import ExportFolder, heading_of
 from bioner.tasks.export_parts import ExportSettings
 
 # The changed rows are gathered on the driver. If there are more, as after a new baseline, a table is written anew.
@@ -47,7 +47,7 @@ def export_delta(
         )
     out = ExportFolder(folder)
     out.claim(store, annotator, "delta", "")
-    out.write_summary({"store": store.manifest.store_id, "annotator": annotator, "settings": {"format": "delta"}}, [])
+    out.write_summary(heading_of(store, annotator, {"format": "delta"}), [])
     lake = _Lake(engine, store, folder, annotator)
     try:
         documents = lake.update("documents", schema.DOCUMENTS, Shard.read_documents, None)

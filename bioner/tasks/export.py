@@ -10,12 +10,13 @@ from bioner.engine.interface import Engine, in_groups, shard_groups
 from bioner.errors import BionerError, UsageError
 from bioner.fingerprints import fingerprint_of
 from bioner.formats.table import EXPORT_FORMATS, FORMATS
+from bioner.formats.wording import counted
 from bioner.io.folder import Folder, concurrently
 from bioner.store import layout
 from bioner.store.shards import Shard
 from bioner.store.snapshot import Snapshot
 from bioner.tasks.export_changes import export_changes
-from bioner.tasks.export_folder import ExportFolder, Receipt
+from bioner.tasks.export_folder import ExportFolder, Receipt, heading_of
 from bioner.tasks.export_parts import CONFIDENCE_BINS, ExportSettings, PartWriter
 
 REMOVED_FILE = "_removed.txt"
@@ -67,7 +68,7 @@ def export(
         engine.map("counting", job.count_selected, shard_groups(engine, list(shards.values())))
     ):
         raise BionerError(
-            f"--ids: {annotator} covers none of the {len(doc_ids):,} ids listed, "
+            f"--ids: {annotator} covers none of the {counted(len(doc_ids), 'id')} listed, "
             f"such as {min(doc_ids)!r}; check the list"
         )
     if settings.drop_share:
@@ -86,7 +87,7 @@ def export(
     if settings.since:
         planned.add(REMOVED_FILE)
     out.check_free(planned, own_files)
-    heading = {"store": store.manifest.store_id, "annotator": annotator, "settings": asdict(job.settings)}
+    heading = heading_of(store, annotator, asdict(job.settings))
     folder.delete(layout.SUCCESS)
     out.write_summary(heading, own_files | planned)
     concurrently(out.delete_receipt, earlier.keys() - done.keys())

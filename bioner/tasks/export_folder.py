@@ -9,7 +9,7 @@ import msgspec
 
 from bioner.errors import BionerError, UsageError
 from bioner.io.folder import Folder, checksum_of, concurrently
-from bioner.store.layout import EXPORT_RECEIPTS, EXPORT_SUMMARY
+from bioner.store.layout import EXPORT_RECEIPTS, EXPORT_SUMMARY, RUNS
 from bioner.store.snapshot import Snapshot
 
 
@@ -64,6 +64,11 @@ class ExportFolder:
             is_ours = not shards or any(shard.name in shards for shard in store.shards(without_documents=True))
         if not is_ours:
             raise BionerError(f"{root}: it holds an export of another store; export to a new or empty folder")
+        if not _has_had_run(store, earlier.get("store_run")):
+            raise BionerError(
+                f"{root}: it holds an export as of the run {earlier['store_run']}, which this store has not had, so "
+                "it is from a copy of the store, or from before a backup was restored; export to a new or empty folder"
+            )
         return set(
             earlier.get("files") or (part_name(shard, suffix, earlier["settings"].get("gzip")) for shard in shards)
         )
@@ -99,6 +104,20 @@ class ExportFolder:
             return not receipt.documents
         content = self.folder.read_optional(receipt.file)
         return content is not None and checksum_of(content) == receipt.checksum
+
+
+def heading_of(store: Snapshot, annotator: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """What `claim` needs of an export's summary."""
+    manifest = store.manifest
+    return {"store": manifest.store_id, "store_run": manifest.run, "annotator": annotator, "settings": settings}
+
+
+def _has_had_run(store: Snapshot, run: str | None) -> bool:
+    """Copies of a store share its id, but not their later runs. Users may have deleted the oldest summaries."""
+    if not run or run == store.manifest.run:
+        return True
+    runs = [name for name in store.folder.names(RUNS) if not name.startswith(".")]
+    return run in runs or run < min([store.manifest.run, *runs])
 
 
 def part_name(shard: str, suffix: str, is_packed: bool) -> str:

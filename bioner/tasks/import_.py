@@ -9,7 +9,9 @@ from functools import partial
 import msgspec
 
 from bioner.engine.interface import shard_groups
-from bioner.errors import BionerError
+from bioner.errors import BionerError, UsageError
+from bioner.formats.labels import entity_type_of
+from bioner.schema import ENTITY_TYPES
 from bioner.store import layout, quarantine
 from bioner.store.changes import stage_set
 from bioner.store.quarantine import Failure
@@ -72,8 +74,11 @@ def import_annotations(
         forget_problems(change, name)
     change.take(read)
 
+    mentioned = sorted(key.removeprefix("type/") for key in counts if key.startswith("type/"))
     # Without --types, the files are taken to have looked for every type that any of them mentions.
-    entity_types = command.types or sorted(key.removeprefix("type/") for key in counts if key.startswith("type/"))
+    entity_types = _types_asked_for(command, mentioned) or mentioned
+    if only_shards is None and not failures:
+        _check_types(entity_types, mentioned, store.entity_types(name) if name in change.manifest.sets else [])
     shards = {own.name: own for own in store.shards() if only_shards is None or own.name in only_shards}
     parts = [part for outcome in read for part in outcome.parts if part.path.startswith(f"{import_reading.KIND}/")]
     stored, wanted = sum(shard.rows for shard in shards.values()), sum(part.rows for part in parts)
@@ -117,6 +122,20 @@ def import_annotations(
     return ImportResult(
         name, documents, MentionCounts(sum(fates), *fates), counts["unknown_ids"], failures, seconds, counts["failed"]
     )
+
+
+def _types_asked_for(command: ImportSettings, mentioned: Collection[str]) -> list[str]:
+    """--types takes the files' own labels too, such as Gene."""
+    return list(
+        dict.fromkeys(own if own in mentioned else entity_type_of(own, command.labels) for own in command.types)
+    )
+
+
+def _check_types(asked: Sequence[str], mentioned: Sequence[str], in_set: Sequence[str]) -> None:
+    """A typo would leave out every mention of the type that was meant."""
+    unknown = [own for own in asked if own not in (*ENTITY_TYPES, *mentioned, *in_set)]
+    if unknown and (left_out := [own for own in mentioned if own not in asked]):
+        raise UsageError(f"--types: the files have no type {unknown[0]}, but they have {', '.join(left_out)}")
 
 
 def _remember(change: Transaction, name: str, command: ImportSettings, counts: Counter[str], anew: bool) -> None:

@@ -3,6 +3,7 @@
 All that can be wrong with the options is found here, before any long work.
 """
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from bioner.errors import BionerError, UsageError
 from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED, find_model, read_settings
 from bioner.store import layout
+from bioner.store.manifest import Manifest
 from bioner.store.resources import Copies, describe, keep
 from bioner.store.settings import LinkSettings, SetSettings, TaggerSettings
 from bioner.store.transaction import Transaction
@@ -68,6 +70,10 @@ class SetPlan:
 
 def plan_set(change: Transaction, request: SetRequest, must_tag: bool) -> SetPlan:
     """Puts the set's new settings into the transaction. Without `must_tag`, a set of any kind may be linked."""
+    if must_tag:
+        request = _continuing_the_last_run(change.manifest, request)
+        if request.name != DEFAULT_ANNOTATOR and DEFAULT_ANNOTATOR not in change.manifest.sets:
+            change.manifest.set_of_run = request.name
     name, old = request.name, change.manifest.sets.get(request.name)
     check_name(change, name)
     if old and old.kind != "tagged" and not request.names_a_tagger:
@@ -121,6 +127,14 @@ def note_newer_model(change: Transaction) -> None:
         for name, tagger in taggers.items()
         if tagger.model and tagger.model.digest != bundled
     ]
+
+
+def _continuing_the_last_run(manifest: Manifest, request: SetRequest) -> SetRequest:
+    """Or the nightly line of a store with a model of its own would tag everything again with the bundled one."""
+    tagged = {name for name, settings in manifest.sets.items() if settings.kind == "tagged"}
+    if request.annotator or request.names_a_tagger or DEFAULT_ANNOTATOR in tagged or manifest.set_of_run not in tagged:
+        return request
+    return dataclasses.replace(request, annotator=manifest.set_of_run)
 
 
 def _with_tagger(

@@ -6,11 +6,12 @@ from functools import partial
 
 from bioner.engine.in_process import engine_for
 from bioner.engine.interface import Engine, shard_groups
+from bioner.errors import BionerError
 from bioner.io.folder import Folder
 from bioner.store import journal, layout
 from bioner.store.files import DamagedStore, read_bytes, read_table
 from bioner.store.manifest import StoredFile
-from bioner.store.snapshot import Snapshot, read_manifest, refuse_newer_format
+from bioner.store.snapshot import Snapshot, format_version, read_manifest, refuse_newer_format
 
 # A checksum is so many times quicker than the work by which `engine_for` judges a job.
 _QUICKER = 32
@@ -33,6 +34,11 @@ class VerifyResult:
 def open_despite_damage(folder: Folder) -> Snapshot:
     """By whichever copy of the manifest can be read."""
     manifest = next(filter(None, (read_manifest(folder, path) for path in layout.MANIFESTS)), None)
+    if not manifest and format_version(folder) > 1:
+        raise BionerError(
+            f"{folder.root}: {' and '.join(layout.MANIFESTS)} are both missing or damaged, and nothing can be checked "
+            "or repaired without one; restore them from a backup of this very run, or build the store anew"
+        )
     if not manifest:
         return Snapshot.open(folder)
     refuse_newer_format(folder, manifest.format_version)

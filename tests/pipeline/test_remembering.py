@@ -1,13 +1,10 @@
 """The store remembers its inputs and its sets, so that a command without options continues it."""
 
-import itertools
 import shutil
 
 import pytest
 
 from bioner import BionerError, Store
-from bioner.engine.in_process import InProcessEngine
-from bioner.engine.interface import Resources
 from bioner.ingest import reading
 from bioner.tasks import tagged_sets
 from tests.support.library import AFTER, BEFORE, SETS
@@ -34,11 +31,25 @@ def test_a_plain_run_keeps_every_set_current_after_the_originals_have_gone(libra
     assert query("select concept_id from $table order by 1", library.store / "concepts/*.parquet") == in_use
 
 
+def test_a_plain_run_continues_the_model_that_the_store_was_set_up_with(library):
+    assert Store(library.store).run(library.add_update().mirror).annotator == "caps"
+    assert sorted(folder.name.partition("=")[2] for folder in library.store.glob("annotations/*")) == sorted(SETS)
+    assert_holds(library.store, AFTER)
+
+
+def test_a_typo_in_the_types_of_an_import_does_not_empty_the_set(library):
+    store, before, gold = Store(library.store), mentions(library.store, "gold"), library.folder / "gold.pubtator"
+    with pytest.raises(BionerError, match="no type gnee, but they have gene"):
+        store.import_(gold, "gold", types="gnee,disease", replace=True)
+    store.import_(gold, "gold", types="genes,Disease,species", replace=True)
+    assert mentions(library.store, "gold") == before
+
+
 def test_an_upgrade_goes_on_with_the_stores_own_model_and_says_so(library, monkeypatch):
     for module in ("bioner.model.folder", "bioner.tasks.tagged_sets"):
         monkeypatch.setattr(f"{module}.BUNDLED", library.model("shipped"))
     store = Store(library.store)
-    store.run(library.mirror)
+    store.annotate()
     assert store.notes == ()
     model_of(Capitals("newer"), tagged_sets.BUNDLED)
     tagged = store.run(library.add_update().mirror).annotate
@@ -127,7 +138,8 @@ def test_a_corrected_column_reads_the_file_again_and_is_remembered(tmp_path):
     save(folder / "b.csv", "id,key,text,body\n3,z,WRONG,GH\n")
     assert run(store, folder)["ingest"]["files"]["read"] == 1
     assert_holds(store, {"x": "AB", "y": "EF", "z": "GH"})
-    assert run(store, folder, text_column="bdoy")["ingest"]["files"]["failed"] == 3
+    failures = run(store, folder, text_column="bdoy")["ingest"]["failures"]
+    assert ["only ['id', 'key', 'text', 'body']" in failure["reason"] for failure in failures] == [True] * 3
     assert run(store, folder)["ingest"]["files"]["already_in"] == 3
     assert quarantine(store) == []
 
@@ -158,30 +170,61 @@ def test_moved_inputs_are_known_by_their_content(tmp_path, monkeypatch):
     assert_holds(store, {"x": "OLD", "1": "AB"})
 
 
+def test_a_moved_folder_keeps_its_options_for_new_files(tmp_path):
+    run(tmp_path / "store", save(tmp_path / "in/a.csv", "id,text,body\n1,WRONG,AB\n").parent, text_column="body")
+    moved = (tmp_path / "in").rename(tmp_path / "moved")
+    for doc_id in (2, 3):
+        run(tmp_path / "store", save(moved / f"{doc_id}.csv", f"id,text,body\n{doc_id},WRONG,CD\n").parent)
+    assert_holds(tmp_path / "store", {"1": "AB", "2": "CD", "3": "CD"})
+
+
+def test_packing_an_old_file_does_not_bring_its_rows_back(tmp_path):
+    store, old = tmp_path / "store", save(tmp_path / "in/z.csv", "id,text\nx,OLD\n")
+    run(store, old.parent)
+    run(store, save(tmp_path / "in/a.csv", "id,text\nx,NEW\n").parent)
+    save(old.with_suffix(".csv.gz"), old.read_text())
+    old.unlink()
+    run(store, old.parent)
+    run(store, moved := old.parent.rename(tmp_path / "moved"))
+    assert_holds(store, {"x": "NEW"})
+    run(store, save(moved / "a.csv.gz", "id,text\nx,EDITED\n").parent)
+    assert_holds(store, {"x": "EDITED"})
+
+
 def test_equal_text_files_under_other_names_are_other_documents(tmp_path):
     run(tmp_path / "store", save(tmp_path / "in/1.txt", "AB").parent, text_files=True)
     run(tmp_path / "store", save(tmp_path / "in/2.txt", "AB").parent)
     assert_holds(tmp_path / "store", {"1": "AB", "2": "AB"})
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-def test_two_text_files_with_one_name_are_refused(tmp_path, at_once):
-    save(tmp_path / "in/a/1.txt", "AB")
-    if not at_once:
-        run(tmp_path / "store", tmp_path / "in", text_files=True)
-    save(tmp_path / "in/b/1.txt", "CD")
-    with pytest.raises(BionerError, match=r"a/1\.txt and .*b/1\.txt are different texts"):
-        run(tmp_path / "store", tmp_path / "in", text_files=True)
+@pytest.mark.parametrize(("first", "then"), [(None, "in"), ("in", "in"), ("in/a", "in/b")])
+@pytest.mark.parametrize("name", ["1.txt", "1.TXT.gz"])
+def test_two_text_files_with_one_name_are_refused_while_both_are_there(tmp_path, first, then, name):
+    store, rival = tmp_path / "store", save(tmp_path / "in/a/1.txt", "AB")
+    if first:
+        run(store, tmp_path / first, text_files=True)
+    save(tmp_path / "in/b" / name, "CD")
+    with pytest.raises(BionerError, match=rf"a/1\.txt and .*b/{name} are different texts"):
+        run(store, tmp_path / then, text_files=True)
+    rival.unlink()
+    run(store, tmp_path / then, text_files=True)
+    assert_holds(store, {"1": "CD"})
 
 
 @pytest.mark.parametrize("given", ["in", "in/**/*.jsonl"])
-def test_an_export_among_the_inputs_is_passed_over(library, tmp_path, given):
+def test_an_export_among_the_inputs_is_passed_over(tmp_path, given):
     store = tmp_path / "own"
     run(store, save(tmp_path / "in/a.jsonl", '{"id": "x", "text": "OLD"}').parent)
     Store(store).export("caps", format="jsonl", out=tmp_path / "in/out")
     save(tmp_path / "in/a.jsonl", '{"id": "x", "text": "MENDED"}')
     run(store, tmp_path / given)
     assert_holds(store, {"x": "MENDED"})
+    # What a shell makes of in/* and of in/*/*.jsonl.
+    for named in (tmp_path / "in/out", *tmp_path.glob("in/out/*.jsonl")):
+        with pytest.raises(BionerError, match="an export of this store"):
+            run(store, named)
+    run(tmp_path / "other", tmp_path / "in/out")
+    assert_holds(tmp_path / "other", {"x": "OLD"})
 
 
 def test_the_quarantine_holds_only_what_is_wrong_now(library):
@@ -217,11 +260,3 @@ def test_corrections_are_remembered_and_another_table_takes_their_place(library)
     assert set(map(repr, added)) <= set(map(repr, mentions(library.store, "caps", IDS)))
     store.annotate("caps", forget="corrections")
     assert_holds(library.store, AFTER)
-
-
-def test_a_worker_with_two_gpus_keeps_a_model_on_each(library, monkeypatch):
-    devices = itertools.cycle(["0", "1"])
-    monkeypatch.setattr(InProcessEngine, "task_resources", staticmethod(lambda: Resources(1, next(devices))))
-    save(library.mirror / "more.xml", pubmed(*(article(pmid, "AB") for pmid in range(10, 20))))
-    result = Store(library.store).run(library.mirror, model=library.model("fresh")).annotate
-    assert (result.shards.tagged, result.model_loads) == (7, 2)

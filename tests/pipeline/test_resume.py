@@ -121,6 +121,7 @@ def test_failure_at_every_write_of_a_first_run(tmp_path, monkeypatch):
                 pass
         run(tmp_path / str(step), source)
         assert_holds(tmp_path / str(step), {"1": "AB"})
+    assert step > 10
 
 
 def interrupt_second_call(patch, owner, name):

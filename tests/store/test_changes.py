@@ -134,9 +134,23 @@ def test_an_export_touches_only_its_own_files_and_mends_them(library):
     run(library.folder / "other", save(library.folder / "a.xml", pubmed(article(1, "ZZ"))))
     with pytest.raises(BionerError, match="an export of another store"):
         Store(library.folder / "other").export("caps", format="jsonl", out=out)
-    with pytest.raises(BionerError, match="covers none of the 1 ids"):
+    with pytest.raises(BionerError, match="covers none of the 1 id listed"):
         store.export("caps", format="jsonl", out=out, ids=["PMID:1"])
     assert (exported(out), (out / "_SUCCESS").exists()) == (expected, True)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "delta"])
+def test_a_copy_of_a_store_that_has_gone_its_own_way_is_another_store(library, format):
+    store, out = Store(library.store), library.folder / "out"
+    copy = Store(shutil.copytree(library.store, library.folder / "copy"))
+    library.add_update().run()
+    store.export("caps", format=format, out=out)
+    copy.run(save(library.folder / "other.xml", pubmed(article(9, "ZZ"))))
+    with pytest.raises(BionerError, match="from a copy of the store"):
+        copy.export("caps", format=format, out=out)
+    shutil.rmtree(library.store / "runs")
+    store.run(library.folder / "other.xml")
+    store.export("caps", format=format, out=out)
 
 
 def test_a_report_overwrites_only_a_report(library):

@@ -108,6 +108,13 @@ def test_what_cannot_be_rebuilt_is_listed_and_given_up_only_if_asked(library):
     assert contents(library.store)["documents"] == [row for row in kept if row[0] not in lost_ids]
 
 
+def test_without_any_manifest_a_repair_says_that_it_cannot_help(library):
+    for file in library.store.glob("_manifest*"):
+        file.unlink()
+    with pytest.raises(BionerError, match="restore them from a backup"):
+        Store(library.store).verify(repair=True)
+
+
 def test_a_flipped_bit_is_never_read_as_other_data(library):
     path = max(library.store.glob("documents/*.parquet"))
     text = pq.read_metadata(path).row_group(0).column(1)

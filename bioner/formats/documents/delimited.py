@@ -35,7 +35,8 @@ def read(stream: IO[bytes], columns: Columns) -> Iterator[Record]:
             rows = _rows(lines, separator, names, used_columns(names, columns), len(above))
             yield from records_of(rows, names, columns, from_spreadsheet=True)
             return
-    raise BadInput(columns.missing_from(list(filter(None, above))[:1]))
+    first = next(filter(None, above), "")
+    raise BadInput(columns.missing_from(first.split(max(_SEPARATORS, key=first.count)) if first else ()))
 
 
 def _rows(
