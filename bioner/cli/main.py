@@ -7,12 +7,13 @@ It imports heavy libraries inside `run`, so that `--help` answers at once.
 import argparse
 import importlib
 import io
+import itertools
 import os
 import pkgutil
 import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import bioner.cli
 from bioner.cli.config_file import with_config
@@ -31,6 +32,14 @@ EXTRA_OF_MODULE = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """An unset shell variable must not pass for a missing option: `--license "$CODES"` would take every licence."""
+        with_values = {option for action in self._actions if action.nargs != 0 for option in action.option_strings}
+        for option, value in itertools.pairwise(args or ()):
+            if option in with_values and value == "":
+                self.error(f"{option} has an empty value; give one, or leave the option out")
+        return super().parse_known_args(args, namespace)
+
     def error(self, message: str) -> NoReturn:
         """In `run --link DIR INPUT`, --link takes both, and argparse only says that there is no input."""
         takes_inputs = any(action.nargs == "+" and not action.option_strings for action in self._actions)

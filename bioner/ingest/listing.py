@@ -69,6 +69,7 @@ def list_inputs(
         place = absolute(argument)
         listing.given[place] = settings = settings_of(place, remembered).updated(given)
         files = files_of(place, settings, store.s3)
+        _refuse_part_of_filtered_bucket(place, remembered, files)
         if place.startswith(S3_SCHEME) and has_inventory(files, place):
             listing.inventories.append(place)
             found = read_inventory(files, place, settings.licenses or ())
@@ -102,6 +103,17 @@ def inputs_table(entries: Sequence[FileEntry], named: bool) -> pa.Table:
     return table_of(
         [(entry.path, entry.size, f"{entry.size} {entry.stamp}", named, None, 0) for entry in entries], INPUTS
     )
+
+
+def _refuse_part_of_filtered_bucket(place: str, remembered: Mapping[str, InputSettings], files: FileSystem) -> None:
+    """Only the inventory leads to the licences, so a folder or pattern in the bucket would take articles of any."""
+    bucket = "/".join(place.split("/")[:3])
+    licenses = remembered.get(bucket, InputSettings()).licenses
+    if licenses and place.startswith(S3_SCHEME) and place != bucket and has_inventory(files, bucket):
+        raise UsageError(
+            f"{place}: the store takes only {', '.join(licenses)} from this bucket, and can check that only for the "
+            f"whole of it; give {bucket}"
+        )
 
 
 def _inputs_in(argument: str, place: str, files: FileSystem, listing: Listing, store: Folder) -> pa.Table:

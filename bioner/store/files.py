@@ -12,7 +12,7 @@ from bioner.store.manifest import StoredFile
 
 class DamagedStore(BionerError):
     def __init__(self, folder: Folder, path: str, cause: str) -> None:
-        remedy = f"run `bioner verify --store {folder.root} --repair`"
+        remedy = f"run `bioner verify {folder.as_store_options} --repair`"
         super().__init__(f"{folder.path(path)}: {cause}; {remedy}")
         self.cause = cause
 

@@ -62,6 +62,8 @@ class Manifest(Struct):
     # In a store without the set `bioner`, the one that `run` last tagged. A plain `run` continues it.
     set_of_run: str = ""
     files: dict[str, StoredFile] = {}
+    # The shards that the store had when it was migrated. Exports of that time are known by nothing else.
+    shards_of_format_1: tuple[str, ...] = ()
 
     def copy(self) -> "Manifest":
         return msgspec.structs.replace(self, inputs=dict(self.inputs), sets=dict(self.sets), files=dict(self.files))

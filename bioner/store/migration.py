@@ -55,6 +55,7 @@ def migrate(change: Transaction) -> None:
             change.manifest.inputs |= _licences_by_bucket(stamps)
         elif file.path.endswith(layout.SET_STATISTICS) and layout.annotator_of(file.path) in change.manifest.sets:
             change.put(staging.write(file.path, read_bytes(change.folder, file)))
+    change.manifest.shards_of_format_1 = tuple(shard.name for shard in change.before.shards(without_documents=True))
     change.manifest.store_id, change.manifest.format_version = uuid.uuid4().hex, layout.FORMAT_VERSION
     change.notes.append(f"The store now has format {layout.FORMAT_VERSION}, which earlier releases cannot open.")
 

@@ -97,7 +97,7 @@ class Snapshot:
     def remedy_for(self, annotator: str) -> str:
         """The command that completes a set."""
         settings = self.settings_of(annotator)
-        command = f"bioner {'harmonise' if settings.silver else 'annotate'} --store {self.folder.root}"
+        command = f"bioner {'harmonise' if settings.silver else 'annotate'} {self.folder.as_store_options}"
         if settings.silver and (gone := sorted(set(settings.silver.sources) - self.manifest.sets.keys())):
             return f"its source {gone[0]} is gone, so run `{command} --annotator {annotator} --from A,B --replace`"
         if settings.kind == "tagged" and not settings.tagger:

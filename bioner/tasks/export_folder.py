@@ -61,7 +61,8 @@ class ExportFolder:
         if earlier.get("store"):
             is_ours = earlier["store"] == store.manifest.store_id
         else:
-            is_ours = not shards or any(shard.name in shards for shard in store.shards(without_documents=True))
+            own = store.manifest.shards_of_format_1 or [shard.name for shard in store.shards(without_documents=True)]
+            is_ours = not shards or not shards.isdisjoint(own)
         if not is_ours:
             raise BionerError(f"{root}: it holds an export of another store; export to a new or empty folder")
         if not _has_had_run(store, earlier.get("store_run")):

@@ -123,7 +123,7 @@ def note_newer_model(change: Transaction) -> None:
     bundled = describe(BUNDLED)[0].digest if taggers else None
     change.notes += [
         f"This release bundles a newer model than the one that {name} continues with. To tag everything with it, run "
-        f"`bioner annotate --store {change.folder.root} --annotator {name} --replace`."
+        f"`bioner annotate {change.folder.as_store_options} --annotator {name} --replace`."
         for name, tagger in taggers.items()
         if tagger.model and tagger.model.digest != bundled
     ]

@@ -85,6 +85,8 @@ def test_a_bad_input_gets_one_line(bioner, tmp_path, content, cause):
         (["annotate", "--lexicon", "missing.tsv"], 2, "has no ="),
         (["run", "--link", "terminologies", "mirror"], 2, "put the inputs first"),
         (["import", "--annotator", "gold", "--label", "A=b", "gold.txt"], 2, "put the inputs first"),
+        (["ingest", "mirror", "--license", ""], 2, "--license has an empty value"),
+        (["annotate", "--replace", "--model", ""], 2, "--model has an empty value"),
         (["ingest", "hdfs://cluster/x"], 2, "give a local or mounted path"),
         (["ingest", "dbfs:/x"], 2, "cannot reach dbfs: addresses; give a local or mounted path, such as /dbfs/x"),
         (["ingest", "s3:/b"], 2, "two slashes"),

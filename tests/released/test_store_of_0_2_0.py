@@ -80,6 +80,18 @@ def test_reading_the_inputs_again_fills_the_sections_without_tagging(folder):
     assert [doc_id for doc_id, _ in texts(path)] == ["1", "2", "3", "PMC7", "mine"]
 
 
+def test_its_export_is_still_its_own_when_every_shard_has_been_replaced(folder):
+    store, old_shards = Store(folder / "store"), {file.name for file in folder.glob("store/_keys/*")}
+    store.ingest(folder / "mirror")
+    store.ingest(save(folder / "newer.csv", "id,text\nmine,One plum.\n"))
+    assert old_shards.isdisjoint(file.name for file in folder.glob("store/_keys/*"))
+    store.annotate("lstm-crf", model=folder / "lstm-crf")
+    store.annotate(lexicon={"fruit": folder / "fruit.tsv"})
+    store.harmonise()
+    assert store.export("silver", format="jsonl", out=folder / "export").documents == 5
+    assert len(list(folder.glob("export/part-*"))) == store.status().shards
+
+
 def test_a_set_continues_once_it_has_been_given_what_made_it(folder):
     store, update = (
         Store(folder / "store"),

@@ -322,6 +322,8 @@ def test_the_version_is_chosen_after_the_licence_and_a_manuscript_comes_last(buc
         run(tmp_path / "store", bucket.url, license="CC-BY-4.0", **bucket.options)
     run(tmp_path / "store", bucket.url, license="CC BY", **bucket.options)
     assert_holds(tmp_path / "store", {"PMC1": "Title AA", "PMC2": "Title CC", "PMC3": "Title EE"})
+    with pytest.raises(UsageError, match="takes only CC BY from this bucket"):
+        run(tmp_path / "store", f"{bucket.url}/PMC1.2")
     assert query("select doc_id from $table where retracted", tmp_path / "store/documents/*.parquet") == [("PMC1",)]
     run(tmp_path / "store", bucket.url, license="all")
     assert_holds(tmp_path / "store", {"PMC1": "Title BB", "PMC2": "Title CC", "PMC3": "Title EE"})
