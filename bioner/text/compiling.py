@@ -88,7 +88,8 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
     signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
     with _lock:
         # Numba names the cached files after the loop, and notices a change only in the loop's own source file.
-        loop.__qualname__ = f"{loop.__name__}_{hashlib.sha256(b''.join(_ingredients(loop))).hexdigest()[:12]}"
+        digest = hashlib.sha256(b"".join([*_ingredients(loop), b"checked" if numba.config.BOUNDSCHECK else b""]))
+        loop.__qualname__ = f"{loop.__name__}_{digest.hexdigest()[:12]}"
         while _unregistered:
             register_jitable(**_OPTIONS)(_unregistered.pop())
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(loop)
