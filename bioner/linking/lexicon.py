@@ -1,7 +1,6 @@
 """A dictionary annotator's names in normal form, each with its concept id, as Arrow columns."""
 
 import itertools
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from bioner.text.terms import normal_forms
 
 _MOST_LISTED = 10
 _NAMES_AT_ONCE = 100_000
-_ACRONYM = re.compile(r"[A-Z]+s?|[A-Za-z][a-z]?[A-Z][A-Za-z]{0,3}")
+_ACRONYM = r"^([A-Z]+s?|[A-Za-z][a-z]?[A-Z][A-Za-z]{0,3})$"
 
 
 @collection_paused()
@@ -41,6 +40,7 @@ def read_lexicons(files: Iterable[tuple[str, Path]]) -> tuple[dict[str, pa.Table
     return lexicons, notes
 
 
+@collection_paused()
 def lexicons_fingerprint(method: str, lexicons: dict[str, pa.Table]) -> str:
     """Of the content, so that another path, packing or line end is the same lexicon. Stores of format 1 hold it."""
     digests = []
@@ -57,14 +57,15 @@ def lexicons_fingerprint(method: str, lexicons: dict[str, pa.Table]) -> str:
 def _entries(path: Path, file_number: int, entity_type: str) -> pa.Table:
     entries, tables = read_lexicon(path, entity_type), []
     while batch := list(itertools.islice(entries, _NAMES_AT_ONCE)):
-        names, concept_ids, preferred = zip(*batch, strict=True)
+        strings, concept_ids, preferred = zip(*batch, strict=True)
+        names = pa.array(strings, pa.string())
         columns = {
-            "name": pa.array(names, pa.string()),
+            "name": names,
             "form": normal_forms(names),
             "concept_id": pa.array(concept_ids, pa.string()),
             "file": np.full(len(batch), file_number, np.int16),
             "preferred": preferred,
-            "is_acronym": [bool(_ACRONYM.fullmatch(name)) for name in names],
+            "is_acronym": pc.match_substring_regex(names, _ACRONYM),
         }
         tables.append(pa.table(columns))
     return pa.concat_tables(tables)

@@ -1,12 +1,13 @@
 """The normal form in which lexicons and text are compared: no case, hyphens, Greek letters or plurals."""
 
-import itertools
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from bioner.text.characters import Texts
 from bioner.text.spelling import plain_spelling
 from bioner.text.tokens import Tokens, tokenise
 
@@ -20,11 +21,8 @@ _PLURAL = re.compile(r"(?<=..)ies$|(?<=..(?:ch|sh|ss|us)|...x)es$|(?<=..[^sui])s
 @lru_cache(1 << 17)
 def terms_of_word(word: str) -> tuple[str, ...]:
     """The word "TNFα" gives tnf and alpha; "cells" gives cell; a hyphen or an apostrophe gives nothing."""
-    spaced = _GREEK_NAME.sub(r" \1 ", plain_spelling(_GREEK_LETTER.sub(r" \1 ", word)))
-    # "AIDS" is no plural, but "NSAIDs" is.
-    return tuple(
-        term.lower() if term.isupper() and len(term) < 6 else _singular(term.lower()) for term in _TERM.findall(spaced)
-    )
+    plain = word if word.isascii() else plain_spelling(_GREEK_LETTER.sub(r" \1 ", word))
+    return tuple(map(_lower_case_singular, _TERM.findall(" ".join(_GREEK_NAME.split(plain)))))
 
 
 def term_stream(tokens: Tokens) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -44,14 +42,18 @@ def term_stream(tokens: Tokens) -> tuple[list[str], np.ndarray, np.ndarray]:
     return list(numbering), flat[(np.cumsum(sizes) - sizes)[word_types[word_of_term]] + within], word_of_term
 
 
-def normal_forms(names: Sequence[str]) -> list[str]:
+def normal_forms(names: Texts) -> pa.Array:
     """Each name as its terms between spaces."""
     tokens = tokenise(names)
     distinct, term_ids, word_of_term = term_stream(tokens)
-    terms = np.array(distinct, object)[term_ids].tolist()
-    bounds = np.searchsorted(tokens.word_starts[word_of_term], tokens.text_starts).tolist()
-    return [" ".join(terms[start:end]) for start, end in itertools.pairwise(bounds)]
+    bounds = np.searchsorted(tokens.word_starts[word_of_term], tokens.text_starts).astype(np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(bounds, pa.array(distinct, pa.string()).take(term_ids)), " ")
 
 
-def _singular(term: str) -> str:
-    return _IRREGULAR.get(term) or _PLURAL.sub(lambda ending: "y" if ending[0] == "ies" else "", term)
+def _lower_case_singular(term: str) -> str:
+    lower = term.lower()
+    if term.isupper() and len(term) < 6:  # "AIDS" is no plural, but "NSAIDs" is
+        return lower
+    if lower[-1] != "s":
+        return _IRREGULAR.get(lower, lower)
+    return _PLURAL.sub(lambda ending: "y" if ending[0] == "ies" else "", lower)

@@ -70,6 +70,20 @@ def workbook_rows(stream: io.BufferedReader) -> Iterator[Row] | None:
 
 def read_concepts(path: Path, entity_type: str) -> Iterator[Concept]:
     """With CURIEs for ids. A table gives a concept for each row, so ids may repeat. A name without one has ""."""
+    for concept, curie in _concepts_and_curies(path, entity_type):
+        yield concept if curie == concept.concept_id else replace(concept, concept_id=curie)
+
+
+def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
+    for concept, curie in _concepts_and_curies(path, entity_type):
+        if concept.name:
+            yield Entry(concept.name, curie, preferred=True)
+        for name in concept.synonyms + concept.related:
+            if name:
+                yield Entry(name, curie)
+
+
+def _concepts_and_curies(path: Path, entity_type: str) -> Iterator[tuple[Concept, str]]:
     is_empty = True
     with opened(path) as stream:
         for concept in _concepts_in(stream, entity_type):
@@ -78,18 +92,9 @@ def read_concepts(path: Path, entity_type: str) -> Iterator[Concept]:
             if concept.name or concept.synonyms:
                 is_empty = False
                 for curie in curies_of(concept.concept_id, entity_type) or [""]:
-                    yield concept if curie == concept.concept_id else replace(concept, concept_id=curie)
+                    yield concept, curie
     if is_empty:
         raise BionerError(f"{path}: it holds no names; {_SEE_MANUAL}")
-
-
-def read_lexicon(path: Path, entity_type: str) -> Iterator[Entry]:
-    for concept in read_concepts(path, entity_type):
-        if concept.name:
-            yield Entry(concept.name, concept.concept_id, preferred=True)
-        for name in concept.synonyms + concept.related:
-            if name:
-                yield Entry(name, concept.concept_id)
 
 
 def lexicon_note(path: Path, names: int, concepts: int) -> str:
