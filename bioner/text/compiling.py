@@ -87,9 +87,7 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
     hints = typing.get_type_hints(loop, include_extras=True)
     signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
     with _lock:
-        # Numba names the cached files after the loop, and notices a change only in the loop's own source file.
-        digest = hashlib.sha256(b"".join([*_ingredients(loop), b"checked" if numba.config.BOUNDSCHECK else b""]))
-        loop.__qualname__ = f"{loop.__name__}_{digest.hexdigest()[:12]}"
+        loop.__qualname__ = _name_in_cache(loop, numba.config)
         while _unregistered:
             register_jitable(**_OPTIONS)(_unregistered.pop())
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(loop)
@@ -104,6 +102,12 @@ def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
             return numba.njit(signature, nogil=True, **_OPTIONS)(loop)
         dispatcher.disable_compile()
     return dispatcher
+
+
+def _name_in_cache(loop: Callable[..., Any], config: Any) -> str:
+    """Numba names the cached files after the loop, and notices a change only in the loop's own source file."""
+    digest = hashlib.sha256(b"".join([*_ingredients(loop), b"checked" if config.BOUNDSCHECK else b""]))
+    return f"{loop.__name__}_{digest.hexdigest()[:12]}"
 
 
 def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:

@@ -67,7 +67,11 @@ def test_conll_schemes(tmp_path, tags):
     (annotated,) = load_corpus(
         [save(tmp_path / "a", "\n".join(["-DOCSTART- O", "", *lines]))], {"x": "disease"}
     ).documents
-    assert [mention[2:4] for mention in annotated.mentions] == [("a b", "gene"), ("c", "gene"), ("e", "disease")]
+    assert [(one.mention, one.entity_type) for one in annotated.mentions] == [
+        ("a b", "gene"),
+        ("c", "gene"),
+        ("e", "disease"),
+    ]
 
 
 @pytest.mark.parametrize(

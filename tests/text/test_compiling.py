@@ -38,11 +38,16 @@ def run_read_only(tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     env = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[2])}
-    return lambda: subprocess.check_output([sys.executable, tmp_path / "program.py"], env=env, text=True).strip()
+    command = [sys.executable, tmp_path / "program.py"]
+    return lambda **more: subprocess.check_output(command, env=env | more, text=True).strip()
 
 
 def test_a_read_only_install_without_a_home_compiles_once(run_read_only):
     assert [run_read_only(), run_read_only()] == ["42 compiled", "42 cached"]
+
+
+def test_a_run_that_checks_indexes_does_not_load_unchecked_code(run_read_only):
+    assert [run_read_only(), run_read_only(NUMBA_BOUNDSCHECK="1")] == ["42 compiled"] * 2
 
 
 def test_a_change_to_a_constant_or_subroutine_in_another_file_is_compiled(run_read_only, tmp_path):

@@ -69,7 +69,7 @@ def train(bioner, tmp_path):
 
 
 def found(model, **options):
-    return [mention[2:4] for mention in Tagger.load(model, **options).tag([SENTENCE])[0]]
+    return [(mention.mention, mention.entity_type) for mention in Tagger.load(model, **options).tag([SENTENCE])[0]]
 
 
 @pytest.mark.parametrize("method", ["lstm-crf", "feature-crf", "memory"])
@@ -179,6 +179,7 @@ def test_vectors_in_text_and_binary_are_the_same(tmp_path):
     )
     assert (words, first.tolist()) == (list(vectors), second.tolist())
     assert same_words == words
+    assert len({tuple(row) for row in first.tolist()}) > len(vectors)  # each word's own, and that of unknown words
 
 
 @pytest.mark.parametrize(
