@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +31,7 @@ from bioner.tasks.export_parts import ExportSettings
 
 # The changed rows are gathered on the driver. If there are more, as after a new baseline, a table is written anew.
 MOST_MERGED_DOCUMENTS, MOST_MERGED_BYTES = 500_000, 128 << 20
+_RUN_KEY = "bioner_run"
 _Rows = Callable[[Shard], pa.Table]
 
 
@@ -118,31 +120,42 @@ class _Lake:
 
     def _overwrite(self, name: str, columns: pa.Schema, tables: Iterator[pa.Table]) -> int:
         """One shard at a time passes through the driver."""
-        sizes = []
+        sizes, failures = [], []
 
         def batches() -> Iterator[pa.RecordBatch]:
-            for table in tables:
-                sizes.append(len(table))
-                yield from table.cast(columns).to_batches()
+            try:
+                for table in tables:
+                    sizes.append(len(table))
+                    yield from table.cast(columns).to_batches()
+            except (BionerError, OSError) as error:
+                failures.append(error)
+                raise
 
         stream = pa.RecordBatchReader.from_batches(columns, batches())
-        write_deltalake(
-            self.folder.path(name),
-            stream,
-            mode="overwrite",
-            storage_options=self._storage(),
-            commit_properties=self._mark(),
-        )
+        try:
+            write_deltalake(
+                self.folder.path(name),
+                stream,
+                mode="overwrite",
+                storage_options=self._storage(),
+                commit_properties=self._mark(),
+            )
+        except DeltaError:
+            if failures:  # deltalake would bury the store's own message, and its remedy, under its own
+                raise failures[0] from None
+            raise
         return sum(sizes)
 
     def _open(self, name: str) -> tuple[DeltaTable | None, int | None]:
-        """The table, and the run that it has reached."""
+        """The table, and the run that it has reached. That is unknown if someone has restored an earlier version."""
         if not self.folder.names(f"{name}/_delta_log"):
             return None, None
         table = DeltaTable(self.folder.path(name), storage_options=self._storage())
         if (reached := table.transaction_version(self._application)) is None:
             raise BionerError(f"{self.folder.path(name)}: this export did not write that table; move it away")
-        return table, reached
+        # A restore brings back old rows, but leaves the table's note of its run as it is.
+        since_ours = takewhile(lambda commit: _RUN_KEY not in commit, table.history())
+        return table, None if any(commit.get("operation") == "RESTORE" for commit in since_ours) else reached
 
     @property
     def _application(self) -> str:
@@ -150,7 +163,7 @@ class _Lake:
 
     def _mark(self) -> CommitProperties:
         run = self.store.manifest.run
-        return CommitProperties({"bioner_run": run}, app_transactions=[Transaction(self._application, _number_of(run))])
+        return CommitProperties({_RUN_KEY: run}, app_transactions=[Transaction(self._application, _number_of(run))])
 
     def _storage(self) -> dict[str, str] | None:
         if self.folder.is_local:

@@ -64,6 +64,8 @@ def test_a_reader_during_an_update_sees_the_old_rows_or_the_new(library):
     finally:
         done.set()
         reader.join()
+    # The thread may miss a brief state, but each state that a reader can meet is a version.
+    seen += [in_lake(lake, "mentions", version) for version in range(DeltaTable(lake / "mentions").version() + 1)]
     assert set(map(repr, seen)) == {repr(old), repr(in_store(store)["mentions"])}
 
 
@@ -72,3 +74,24 @@ def test_the_tables_of_another_store_are_left_alone(library):
     run(library.folder / "other", save(library.folder / "a.xml", pubmed(article(1, "ZZ"))))
     with pytest.raises(BionerError, match="another store"):
         Store(library.folder / "other").export("caps", format="delta", out=library.folder / "lake")
+
+
+def test_a_damaged_shard_is_named_with_its_remedy_and_commits_nothing(library):
+    shard, lake = max(library.store.glob("documents/*.parquet")), library.folder / "lake"
+    shard.write_bytes(shard.read_bytes()[::-1])
+    with pytest.raises(BionerError, match="--repair") as failure:
+        Store(library.store).export("caps", format="delta", out=lake)
+    assert str(failure.value).startswith(f"{shard}: ")
+    assert not list(lake.glob("*/_delta_log/*.json"))
+
+
+def test_a_table_that_was_restored_is_brought_up_to_date(library):
+    store, lake = Store(library.store), library.folder / "lake"
+    store.export("caps", format="delta", out=lake)
+    library.add_update().run()
+    store.export("caps", format="delta", out=lake)
+    DeltaTable(lake / "mentions").restore(0)
+    assert in_lake(lake, "mentions") != in_store(store)["mentions"]
+    for _ in range(2):
+        store.export("caps", format="delta", out=lake)
+        assert (in_lake(lake, "mentions"), DeltaTable(lake / "mentions").version()) == (in_store(store)["mentions"], 3)
