@@ -1,4 +1,5 @@
 import sys
+from operator import attrgetter
 
 import pytest
 from pyspark.sql import SparkSession
@@ -15,7 +16,8 @@ from tests.support.stores import mentions, run, texts
 def spark():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as session:
+        builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+        with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as session:
             yield session
 
 
@@ -25,10 +27,9 @@ def test_a_column_is_added_and_the_others_pass_through(spark):
         spark.createDataFrame(rows, "id int, abstract string, other array<double>"), text_col="abstract"
     ).collect()
     assert [tuple(row)[:3] for row in tagged] == rows
-    expected = [
-        text if text is None else [mention[:4] for mention in Tagger.load().tag([text])[0]] for _, text, _ in rows
-    ]
-    assert [row.mentions and [tuple(mention)[:4] for mention in row.mentions] for row in tagged] == expected
+    fields, tagger = attrgetter("start_char", "end_char", "mention", "entity_type"), Tagger.load()
+    expected = [text if text is None else list(map(fields, tagger.tag([text])[0])) for _, text, _ in rows]
+    assert [row.mentions and list(map(fields, row.mentions)) for row in tagged] == expected
     assert tagged[0].mentions[0].mention == "Aspirin"
 
 

@@ -23,7 +23,7 @@ from tests.support.stores import assert_holds, mentions, query, texts
 
 
 def current_records(files):
-    """The design's ranking, with the standard library's parser. Texts have no white space."""
+    """The ranking in docs/medline.md, with the standard library's parser. Texts have no white space."""
     best = {}
     for path in files:
         nlm = re.fullmatch(r"(?:pubmed|medline)(\d\d)n(\d{4})\.xml\.gz", path.name)
@@ -83,7 +83,9 @@ def test_spark_submit(tmp_path, tagger):
     store = tmp_path / "my store"
     doc_ids, stored = zip(*texts(store), strict=True)
     expected = [
-        (doc_id, *mention[:3]) for doc_id, found in zip(doc_ids, tagger.tag(stored), strict=True) for mention in found
+        (doc_id, mention.start_char, mention.end_char, mention.mention)
+        for doc_id, found in zip(doc_ids, tagger.tag(stored), strict=True)
+        for mention in found
     ]
     assert mentions(store, "bioner") == sorted(expected)
     assert last_summary(store)["annotate"]["workers"] >= 2
@@ -191,14 +193,8 @@ def test_spark_submit_finishes_an_interrupted_publication(library, monkeypatch):
 
 def test_a_spark_home_of_another_version_is_ignored(tmp_path):
     save(tmp_path / "spark/jars/spark-core_2.12-3.4.1.jar", "")
-    done = command(
-        "bioner",
-        "ingest",
-        SAMPLE,
-        "--store",
-        tmp_path / "store",
-        env=ACTIVATED | {"SPARK_HOME": str(tmp_path / "spark")},
-    )
+    env = ACTIVATED | {"SPARK_HOME": str(tmp_path / "spark")}
+    done = command("bioner", "ingest", SAMPLE, "--store", tmp_path / "store", env=env)
     assert (done.returncode, len(texts(tmp_path / "store"))) == (0, 5)
 
 

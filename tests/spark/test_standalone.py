@@ -59,10 +59,12 @@ def rows(store):
 def finished(job):
     output = job.communicate(timeout=400)[0]
     assert job.returncode == 0, output
+    return output
 
 
 def test_each_worker_loads_the_model_once_and_uses_its_tasks_cores(cluster, mirror, expected, store):
-    finished(cluster.submit("run", mirror, "--store", store, **{"task.cpus": 2, "speculation": "false"}))
+    output = finished(cluster.submit("run", mirror, "--store", store, **{"task.cpus": 2, "speculation": "false"}))
+    assert " INFO DAGScheduler" in output, "on a cluster, Spark's log stays on"
     assert rows(store) == expected
     assert {event["Task Info"]["Host"] for event in cluster.events("TaskEnd")} == set(HOSTS)
     summary = last_summary(store)["annotate"]
@@ -106,7 +108,7 @@ def test_speculative_duplicates_add_nothing(cluster, mirror, expected, store):
     assert last_summary(store)["annotate"]["documents"] == len(expected[0])
 
 
-def test_tasks_share_the_gpu_that_their_worker_found(cluster, store):
+def test_a_task_takes_the_gpu_that_its_worker_found(cluster, store):
     settings = {"task.resource.gpu.amount": 0.5, "task.maxFailures": 1}
     job = cluster.submit("annotate", "--store", store, conf="gpu-cluster.conf", **settings)
     assert "bioner: the GPU cuda:77 was asked for" in job.communicate(timeout=200)[0]

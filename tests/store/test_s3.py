@@ -155,7 +155,7 @@ def test_unsigned_access_needs_no_credentials(bucket, endpoint, monkeypatch, tmp
         S3Files(endpoint, unsigned=False).read(f"{bucket.url}/a.xml")
 
 
-def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
+def test_a_body_that_breaks_off_is_fetched_on_unless_the_object_has_changed(bucket, endpoint):
     content, files = os.urandom(3 << 20), S3Files(endpoint, unsigned=False)
     bucket.put("large", content)
 
@@ -166,6 +166,12 @@ def test_a_body_that_breaks_off_is_fetched_on(bucket, endpoint):
         start = stream.read(1 << 20)
         stream.raw._body.read = broken
         assert start + stream.read() == content
+    with files.open(f"{bucket.url}/large") as stream:
+        stream.read(1 << 20)
+        stream.raw._body.read = broken
+        bucket.put("large", content[::-1])
+        with pytest.raises(OSError, match="PreconditionFailed"):
+            stream.read()
 
 
 class CuttingProxy(BaseHTTPRequestHandler):
