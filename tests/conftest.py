@@ -46,11 +46,9 @@ def abstracts(real_data):
 
 
 @pytest.fixture
-def bioner(capsys, monkeypatch):
+def bioner(capsys):
     """The command line in this process, with its tasks run one by one. Returns the status, the output and the errors."""
     from bioner.cli.main import main
-
-    monkeypatch.setattr("bioner.spark.engine.SparkEngine", InProcess)
 
     def call(*arguments):
         try:
@@ -59,7 +57,10 @@ def bioner(capsys, monkeypatch):
             status = stop.code
         return Outcome(status, *capsys.readouterr())
 
-    return call
+    # The shared `monkeypatch` may be undone after `library`'s own patch, and would then put the stand-in back for good.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bioner.spark.engine.SparkEngine", InProcess)
+        yield call
 
 
 @pytest.fixture
