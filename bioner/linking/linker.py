@@ -94,10 +94,9 @@ class Linker:
             return mentions
         types = find(self._type_hashes, hashes_of(_whole(mentions["entity_type"])))
         is_ranked, is_variant = self._is_ranked[types] & (types >= 0), (types == VARIANT) & self._reads_variants
-        found = []
-        if len(rows := is_ranked.nonzero()[0]):
-            own = Mentions.of(mentions, types).only(rows)
-            found.append(self._ranked(own, rows, texts, None if mesh is None else _whole(mesh)))
+        found, mesh = [], None if mesh is None else _whole(mesh)
+        for rows, own, of_texts in Mentions.of(mentions, types).in_batches(is_ranked.nonzero()[0]):
+            found.append(self._ranked(own, rows, texts[of_texts], None if mesh is None else mesh[of_texts]))
         if len(rows := is_variant.nonzero()[0]):
             found.append(_variants(mentions["mention"].take(rows).to_pylist(), rows))
         if found:

@@ -1,5 +1,6 @@
 """A table of mentions as the arrays that the linker works on."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from bioner.linking.name_terms import hashes_of
 
 # Where a set has no sentences, so many characters on each side stand in for one.
 _HALF_A_SENTENCE = 100
+# The arrays for more would no longer fit the processor's cache, and each would need fresh pages of memory.
+_MENTIONS_AT_ONCE = 60_000
 
 
 class Mentions(NamedTuple):
@@ -36,5 +39,12 @@ class Mentions(NamedTuple):
         strings = table["mention"].combine_chunks()
         return cls(text, start, end, first, last, types.astype(np.int64), strings, mixed(hashes_of(strings)))
 
-    def only(self, rows: np.ndarray) -> "Mentions":
-        return self if len(rows) == len(self.text) else Mentions._make(column.take(rows) for column in self)
+    def in_batches(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, "Mentions", slice]]:
+        """These rows, by whole texts. Each batch comes with its rows and its texts, which it numbers from 0."""
+        text, start = self.text[rows], 0
+        while start < len(rows):
+            last_text = int(text[min(start + _MENTIONS_AT_ONCE, len(rows)) - 1])
+            stop = int(text.searchsorted(last_text, "right"))
+            own = self if stop - start == len(self.text) else self._make(one.take(rows[start:stop]) for one in self)
+            yield rows[start:stop], own._replace(text=own.text - text[start]), slice(int(text[start]), last_text + 1)
+            start = stop

@@ -143,7 +143,9 @@ def test_a_document_gets_the_same_links_in_any_batch_and_with_any_cache(abstract
     together = mentions_by_text(Linker.open(LinkSources(BUNDLED)).link(mentions, texts), len(texts))
     assert sum(bool(mention.concept_ids) for found in together for mention in found) > len(mentions) / 2
     monkeypatch.setattr(candidates, "_MOST_STRINGS", 200)
+    monkeypatch.setattr("bioner.linking.mentions._MENTIONS_AT_ONCE", 150)
     linker = Linker.open(LinkSources(BUNDLED))
+    assert mentions_by_text(linker.link(mentions, texts), len(texts)) == together
     for index in random.Random(0).sample(range(len(texts)), len(texts)):
         own = mentions.filter(pc.field("text_index") == index)
         own = own.set_column(0, "text_index", pa.array([0] * len(own), pa.int32()))
