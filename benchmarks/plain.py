@@ -1,5 +1,6 @@
 """bioner's own work in one plain process. Each task prints its result as JSON. `tag` also runs on the last release."""
 
+import gc
 import json
 import sys
 import tempfile
@@ -30,6 +31,7 @@ def time_calls(stage: str, owner: object, name: str) -> None:
 
 
 def seconds_for(work: Callable[[], object]) -> float:
+    gc.collect()  # or the garbage of earlier work would be charged to whichever stage happens to meet it
     started = time.process_time()
     work()
     return time.process_time() - started
