@@ -58,7 +58,7 @@ def steps(files: list[Path], work: Path) -> Iterator[tuple[str, Callable[[], Mea
     lexicons = [f"{name}=build/lexicons/{file}" for name, file in LEXICONS.items()]
     yield "`annotate --lexicon`, five of them", on_store("annotate", "--lexicon", *lexicons)
     yield "`harmonise`, three sets", on_store("harmonise", "--from", "bioner,dictionary,second")
-    for name in ("parquet", *EXPORT_FORMATS):
+    for name in ("parquet", "delta", *EXPORT_FORMATS):
         yield f"`export --format {name}`", on_store("export", "--format", name, "--out", work / name)
     gold = sorted((work / "jsonl").glob("*.jsonl"))
     yield "`import`, JSON Lines", on_store("import", *gold, "--annotator", "imported")
