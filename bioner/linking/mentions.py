@@ -45,6 +45,6 @@ class Mentions(NamedTuple):
         while start < len(rows):
             last_text = int(text[min(start + _MENTIONS_AT_ONCE, len(rows)) - 1])
             stop = int(text.searchsorted(last_text, "right"))
-            own = self if stop - start == len(self.text) else self._make(one.take(rows[start:stop]) for one in self)
+            own = self if stop - start == len(self.text) else Mentions._make(one.take(rows[start:stop]) for one in self)
             yield rows[start:stop], own._replace(text=own.text - text[start]), slice(int(text[start]), last_text + 1)
             start = stop
