@@ -9,17 +9,16 @@ import argparse
 import lzma
 import random
 import re
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.compute as pc
 
-from bioner.formats.annotated import jsonl
 from bioner.formats.corpora import load_corpus
 from bioner.linking.organisms import HUMAN
 from bioner.linking.terminologies import open_terminologies
 from bioner.schema import AnnotatedDocument
+from corpora.files import write_documents
 
 # These two come without a dev part, so some of their training documents make one.
 SPLIT = {
@@ -41,11 +40,6 @@ UNLINKED = (
     *(f"{name}.train" for name in ("bc2gm", "bionlp13cg", "cll", "craft", "gellus", "jnlpba", "seth")),
     *(f"{name}.dev" for name in ("cemp", "chemdner", "craft", "fsu", "gellus", "gpro")),
 )
-
-
-def write(documents: list[AnnotatedDocument], path: Path) -> None:
-    with path.open("wb") as file:
-        jsonl.write(documents, file, Counter())
 
 
 def ids_for_accessions(documents: list[AnnotatedDocument], terminologies: Path) -> None:
@@ -80,11 +74,11 @@ if __name__ == "__main__":
     for name, (source, dev_size) in SPLIT.items():
         documents = load_corpus([gold / source]).documents
         random.Random(0).shuffle(documents)
-        write(documents[:dev_size], out / f"{name}.dev.jsonl")
-        write(documents[dev_size:], out / f"{name}.train.jsonl")
+        write_documents(documents[:dev_size], out / f"{name}.dev.jsonl")
+        write_documents(documents[dev_size:], out / f"{name}.train.jsonl")
     # GNormPlus gives a family no id by rule, so its silence says nothing about a name.
     gnormplus = load_corpus(gold.glob("gnormplus/*_Train*")).documents
-    write(
+    write_documents(
         [replace(own, mentions=[m for m in own.mentions if m.concept_ids]) for own in gnormplus],
         out / "gnormplus.train.jsonl",
     )
@@ -92,9 +86,9 @@ if __name__ == "__main__":
         documents = load_corpus([path]).documents
         if "immunology" in path.name:
             ids_for_accessions(documents, arguments.build / "terminologies-open")
-        write(documents, out / f"{path.name.partition('.')[0]}.jsonl")
+        write_documents(documents, out / f"{path.name.partition('.')[0]}.jsonl")
     for name, pattern in WHOLE.items():
-        write(load_corpus(gold.glob(pattern)).documents, out / f"{name}.jsonl")
+        write_documents(load_corpus(gold.glob(pattern)).documents, out / f"{name}.jsonl")
     with (out / "text.txt").open("w", encoding="utf-8") as text:
         for path in sorted([*arguments.data.glob("text/*.txt.xz"), *arguments.data.glob("recent-text/*.txt.xz")]):
             if "tokenised" not in path.name:

@@ -6,13 +6,10 @@ text and references to characters. All else stays for the parser, which alone de
 
 import string
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, Ints, compiled, subroutine
-
-Bytes = Annotated[np.ndarray, Array("uint8")]
+from bioner.text.compiling import ByteRows, Bytes, Ints, compiled, subroutine
 
 # No XML holds a zero byte, so these stop every scan before the end of the array.
 _PADDING = bytes(16)
@@ -51,9 +48,7 @@ def pruned(chunks: Iterable[bytes], names: Sequence[str]) -> Iterator[bytes]:
 
 
 @compiled
-def _prune(
-    xml: Bytes, size: int, unread: Annotated[np.ndarray, Array("uint8", 2)], open_names: Ints, awaited: int
-) -> tuple[int, int]:
+def _prune(xml: Bytes, size: int, unread: ByteRows, open_names: Ints, awaited: int) -> tuple[int, int]:
     """Moves what stays to the front of `xml`, and returns its size.
 
     Inside a comment, a CDATA section or a processing instruction, what looks like a tag is none. There `awaited` is the

@@ -16,7 +16,7 @@ from bioner.linking.keys import GENE, VARIANT, Names, mixed
 from bioner.linking.name_index import NO_CONCEPT, Hits, Source
 from bioner.linking.organisms import class_bits
 from bioner.linking.ranker import feature_rows, one_hot
-from bioner.linking.runs import distinct, find_hashes, taken
+from bioner.linking.runs import distinct, find_sorted_hashes, taken
 from bioner.linking.vocabulary import Vocabulary
 from bioner.schema import CONCEPTS, ENTITY_TYPES
 
@@ -99,7 +99,9 @@ class Catalogue:
 
     def member(self, senses: np.ndarray, taxa: np.ndarray) -> np.ndarray:
         """The gene of each sense in each species, or -1."""
-        others = taken(self._members, find_hashes(self._member_pairs, mixed(senses.astype(np.int64) << 32 | taxa)), -1)
+        others = taken(
+            self._members, find_sorted_hashes(self._member_pairs, mixed(senses.astype(np.int64) << 32 | taxa)), -1
+        )
         return np.where(self.taxon[senses] == taxa, senses, others)
 
     def may_have_genes_of(self, taxon: int) -> bool:
@@ -167,7 +169,7 @@ class Catalogue:
     def _numbers_of_aliases(self) -> np.ndarray:
         """A concept of the alias table is the terminologies' own if they have it."""
         terminologies, aliases = self._parts.terminologies, self._parts.aliases.concepts
-        rows = find_hashes(terminologies.concepts["id_key"].to_numpy(), aliases["id_key"].to_numpy())
+        rows = find_sorted_hashes(terminologies.concepts["id_key"].to_numpy(), aliases["id_key"].to_numpy())
         # Each year MeSH makes some supplementary concepts descriptors, under new ids. Their names stay.
         retired = ((rows < 0) & pc.starts_with(aliases["concept_id"], "MESH:C").to_numpy()).nonzero()[0]
         if len(retired) and len(terminologies.concepts):

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from bioner.linking.name_terms import Bytes, utf8_of
-from bioner.text.compiling import Bools, Ints, compiled
+from bioner.linking.name_terms import utf8_of
+from bioner.text.compiling import Bools, Ints, Utf8, compiled
 
 MAY_BE_COMPOSITE = r"/|, | and | or "
 # The same signs and that of a bracket, each with its last byte lowest, and masks of their lengths.
@@ -88,7 +88,7 @@ def _with_stem(pieces: list[str]) -> list[str]:
 
 
 @compiled
-def _find_signs(data: Bytes, offsets: Ints, found: Bools) -> None:
+def _find_signs(data: Utf8, offsets: Ints, found: Bools) -> None:
     for mention in range(len(found)):
         last_bytes = 0
         for place in range(offsets[mention], offsets[mention + 1]):

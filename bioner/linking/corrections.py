@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bioner.errors import BionerError
 from bioner.formats.lexicons.corrections import LINK, NEVER_LINK, NEVER_TAG, TAG, Correction, read_corrections
+from bioner.formats.wording import counted
 from bioner.linking.links import Links, with_links
 from bioner.schema import ENTITY_TYPES, MENTIONS
 from bioner.text.sentences import sentence_spans
@@ -45,7 +46,7 @@ class Corrections:
             ),
         )
         own_types = [name for name in self.entity_types if name not in ENTITY_TYPES]
-        self.note = f"{path}: {len(corrections):,} correction{'s' * (len(corrections) != 1)}"
+        self.note = f"{path}: {counted(len(corrections), 'correction')}"
         self.note += (
             f", some of types that are not bioner's own: {', '.join(map(repr, own_types))}" if own_types else ""
         )

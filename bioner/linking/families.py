@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bioner.linking.keys import GENE, Keys, Names
 from bioner.linking.organisms import HUMAN
-from bioner.linking.runs import find_hashes
+from bioner.linking.runs import find_sorted_hashes
 
 _NUMBERED_SYMBOL = r"^([A-Z]{3,})\d\d?[A-Z]?$"
 _LEAST_MEMBERS = 3
@@ -44,11 +44,11 @@ class Families:
         self._stems, self._listed = np.sort(_keys_of(spellings).exact), np.sort(_keys_of(_FAMILIES.split(", ")).loose)
 
     def are_listed(self, keys: Keys) -> np.ndarray:
-        return find_hashes(self._listed, keys.loose) >= 0
+        return find_sorted_hashes(self._listed, keys.loose) >= 0
 
     def lack_their_number(self, keys: Keys) -> np.ndarray:
         """As "STAT" does."""
-        return find_hashes(self._stems, keys.exact) >= 0
+        return find_sorted_hashes(self._stems, keys.exact) >= 0
 
 
 def _keys_of(names: list[str]) -> Keys:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.linking.keys import DISEASE, Names
-from bioner.linking.runs import expanded, find_hashes, first_of_runs, running_totals
+from bioner.linking.runs import expanded, find_sorted_hashes, first_of_runs, running_totals
 
 # The concept of a name that stands for no single one, such as a family's.
 NO_CONCEPT = -1
@@ -100,7 +100,7 @@ class NameIndex(NamedTuple):
         return cls(keys[bounds[:-1]], starts, entries.check[order], entries.concept[order], entries.evidence[order])
 
     def look_up(self, keys: np.ndarray, stricter_keys: np.ndarray) -> Hits:
-        rows = find_hashes(self.keys, keys)
+        rows = find_sorted_hashes(self.keys, keys)
         found = (rows >= 0).nonzero()[0]
         owner, entry = expanded(self.starts[rows[found]], self.starts[rows[found] + 1])
         probe, evidence = found[owner], self.evidence[entry]

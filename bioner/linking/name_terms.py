@@ -1,16 +1,13 @@
 """Split names into terms, which are runs of letters or of digits, and hash each term at three degrees of strictness."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.text.compiling import Array, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Bytes, IntRows, Ints, Utf8, compiled, subroutine
 from bioner.text.spelling import plain_spelling
-
-Bytes = Annotated[np.ndarray, Array("uint8", is_read_only=True)]
-ScratchBytes = Annotated[np.ndarray, Array("uint8")]
 
 # A term's hash is the sum of its letters times powers of this, so hashes can be joined as their terms would be.
 BASE = 0x1F3D5B79A4C2E681
@@ -86,13 +83,13 @@ def hash_of(letters: str) -> int:
 
 
 @compiled
-def _hash_each(data: Bytes, offsets: Ints, hashes: Ints) -> None:
+def _hash_each(data: Utf8, offsets: Ints, hashes: Ints) -> None:
     for string in range(len(hashes)):
         hashes[string] = _hash(data, offsets[string], offsets[string + 1])
 
 
 @compiled
-def _split(data: Bytes, offsets: Ints, word: ScratchBytes, rows: IntRows) -> int:
+def _split(data: Utf8, offsets: Ints, word: Bytes, rows: IntRows) -> int:
     count = 0
     for name in range(len(offsets) - 1):
         start, stop = offsets[name], min(offsets[name + 1], offsets[name] + LONGEST_NAME)

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, Ints, compiled
+from bioner.text.compiling import Array, FixedInts, Ints, compiled
 
-Values = Annotated[np.ndarray, Array("int64", is_read_only=True)]
 Doubles = Annotated[np.ndarray, Array("float64", is_read_only=True)]
 
 # Among ten million hashes, a first guess is some thousand places off, and the third correction leaves a few.
@@ -15,7 +14,7 @@ _SPLITMIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 @compiled
-def expand(starts: Values, sizes: Values, owners: Ints, indexes: Ints) -> None:
+def expand(starts: FixedInts, sizes: FixedInts, owners: Ints, indexes: Ints) -> None:
     place = 0
     for owner in range(len(sizes)):
         for index in range(starts[owner], starts[owner] + sizes[owner]):
@@ -24,7 +23,7 @@ def expand(starts: Values, sizes: Values, owners: Ints, indexes: Ints) -> None:
 
 
 @compiled
-def search(ordered: Values, values: Values, places: Ints) -> None:
+def search(ordered: FixedInts, values: FixedInts, places: Ints) -> None:
     for index in range(len(values)):
         value, low, size = values[index], 0, len(ordered)
         # Choosing by arithmetic, and not by a branch, spares the processor a wrong guess at every other step.
@@ -36,7 +35,7 @@ def search(ordered: Values, values: Values, places: Ints) -> None:
 
 
 @compiled
-def search_hashes(ordered: Values, values: Values, places: Ints) -> None:
+def search_hashes(ordered: FixedInts, values: FixedInts, places: Ints) -> None:
     """Hashes are evenly spread, so a value tells its place. In each pass, many reads are under way at once."""
     last, density = len(ordered) - 1, len(ordered) / 2.0**64
     for index in range(len(values)):
@@ -55,7 +54,7 @@ def search_hashes(ordered: Values, values: Values, places: Ints) -> None:
 
 
 @compiled
-def rank_in_order(values: Values, order: Values, firsts: Ints, ranks: Ints) -> int:
+def rank_in_order(values: FixedInts, order: FixedInts, firsts: Ints, ranks: Ints) -> int:
     count = 0
     for place in order:
         if not count or values[place] != values[firsts[count - 1]]:
@@ -66,7 +65,7 @@ def rank_in_order(values: Values, order: Values, firsts: Ints, ranks: Ints) -> i
 
 
 @compiled
-def find_best(values: Doubles, groups: Values, best: Ints) -> None:
+def find_best(values: Doubles, groups: FixedInts, best: Ints) -> None:
     for group in range(len(best)):
         best[group] = -1
     for place in range(len(values)):
@@ -76,7 +75,7 @@ def find_best(values: Doubles, groups: Values, best: Ints) -> None:
 
 
 @compiled
-def mix(values: Values, mixed: Ints) -> None:
+def mix(values: FixedInts, mixed: Ints) -> None:
     for place in range(len(values)):
         bits = np.uint64(values[place])
         bits = (bits ^ bits >> np.uint64(30)) * _SPLITMIX[0]
@@ -85,7 +84,7 @@ def mix(values: Values, mixed: Ints) -> None:
 
 
 @compiled
-def sum_ranges(values: Values, starts: Values, ends: Values, sums: Ints) -> None:
+def sum_ranges(values: FixedInts, starts: FixedInts, ends: FixedInts, sums: Ints) -> None:
     for place in range(len(sums)):
         sums[place] = 0
         for index in range(starts[place], ends[place]):

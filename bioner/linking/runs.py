@@ -43,7 +43,7 @@ def find_sorted(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     return places
 
 
-def find_hashes(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
+def find_sorted_hashes(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     """As `find_sorted`, but several times as fast on a large array of well-mixed 64-bit hashes."""
     places = np.full(len(values), -1)
     if len(ordered):

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioner.linking import organisms
-from bioner.linking.name_terms import Bytes, utf8_of
-from bioner.text.compiling import IntRows, Ints, compiled
+from bioner.linking.name_terms import utf8_of
+from bioner.text.compiling import IntRows, Ints, Utf8, compiled
 
 # The kinds of cue.
 NAMED, PEOPLE, KNOCKOUT, XENOGRAFT, CELLS, HEADING = range(6)
@@ -78,7 +78,7 @@ def _word_table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @compiled
-def _scan(data: Bytes, offsets: Ints, wanted: Ints, table: Ints, rows: IntRows) -> int:
+def _scan(data: Utf8, offsets: Ints, wanted: Ints, table: Ints, rows: IntRows) -> int:
     """A word is packed at five bits a letter, which holds its last twelve. Offsets count characters, not bytes."""
     count = 0
     for text in wanted:

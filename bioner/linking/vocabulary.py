@@ -11,7 +11,7 @@ from bioner.formats.lexicons.concept import Concept
 from bioner.linking.keys import GENE, mixed
 from bioner.linking.name_index import NO_CONCEPT, Entries, NameIndex, Source
 from bioner.linking.name_terms import hashes_of
-from bioner.linking.runs import find_hashes
+from bioner.linking.runs import find_sorted_hashes
 from bioner.schema import ENTITY_TYPES
 
 _CONCEPTS_AT_ONCE = 50_000
@@ -60,7 +60,7 @@ class Vocabulary(NamedTuple):
 
     def rows_of(self, concept_ids: pa.Array) -> np.ndarray:
         """The row of each id, or -1."""
-        return find_hashes(self.concepts["id_key"].to_numpy(), id_keys(concept_ids))
+        return find_sorted_hashes(self.concepts["id_key"].to_numpy(), id_keys(concept_ids))
 
 
 def id_keys(concept_ids: pa.Array) -> np.ndarray:

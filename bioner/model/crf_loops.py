@@ -8,9 +8,8 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, FloatRows, Floats, Int32Rows, IntRows, Ints, compiled, subroutine
+from bioner.text.compiling import Array, ByteRows, FloatRows, Floats, Int32Rows, IntRows, Ints, compiled, subroutine
 
-ByteRows = Annotated[np.ndarray, Array("uint8", 2)]
 DoubleRows = Annotated[np.ndarray, Array("float64", 2)]
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)

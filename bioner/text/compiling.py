@@ -44,6 +44,9 @@ Int8Rows = Annotated[np.ndarray, Array("int8", 2)]
 Int32s = Annotated[np.ndarray, Array("int32")]
 Int32Rows = Annotated[np.ndarray, Array("int32", 2)]
 Bytes = Annotated[np.ndarray, Array("uint8")]
+ByteRows = Annotated[np.ndarray, Array("uint8", 2)]
+Utf8 = Annotated[np.ndarray, Array("uint8", is_read_only=True)]
+FixedInts = Annotated[np.ndarray, Array("int64", is_read_only=True)]
 Codes = Annotated[np.ndarray, Array("uint32", is_read_only=True)]  # the code points of a text
 Hashes = Annotated[np.ndarray, Array("uint64")]
 

@@ -4,10 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from bioner.text.compiling import Array, Bytes, Codes, Int32s, Ints, compiled
+from bioner.text.compiling import Array, Bytes, Codes, FixedInts, Int32s, Ints, Utf8, compiled
 
-Utf8 = Annotated[np.ndarray, Array("uint8", is_read_only=True)]
-Offsets = Annotated[np.ndarray, Array("int64", is_read_only=True)]
 WritableCodes = Annotated[np.ndarray, Array("uint32")]
 
 _LINE_FEED, _REPLACEMENT = map(ord, "\n\ufffd")
@@ -15,7 +13,7 @@ _BLOCK = 128
 
 
 @compiled
-def decode_texts(data: Utf8, offsets: Offsets, codes: WritableCodes, text_starts: Ints, rare: WritableCodes) -> int:
+def decode_texts(data: Utf8, offsets: FixedInts, codes: WritableCodes, text_starts: Ints, rare: WritableCodes) -> int:
     """Writes each text and a line feed to `codes`. Lists in `rare` the characters beyond ASCII, and counts them."""
     size = rare_count = text_starts[0] = 0
     for text in range(len(offsets) - 1):
