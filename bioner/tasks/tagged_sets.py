@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from bioner.errors import BionerError, UsageError
 from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED, find_model, read_settings
+from bioner.spark.calls import interrupt_put_off
 from bioner.store import layout
 from bioner.store.manifest import Manifest
 from bioner.store.resources import Copies, describe, keep
@@ -175,6 +176,10 @@ def _pack(
         from bioner.annotators.dictionary import PackedDictionary
 
         return PackedDictionary.read(lexicons)
+
+    # Ctrl-C inside the compiled part of torch's start would abort the process, with no chance to stop Spark.
+    with interrupt_put_off():
+        import torch  # noqa: F401
 
     from bioner.annotators.models import pack_model
 

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -204,3 +205,30 @@ def test_missing_java_is_named_with_its_remedy(tmp_path):
     )
     (line,) = messages(done.stderr)
     assert (done.returncode, "Java 17" in line, "install" in line) == (1, True, True)
+
+
+INTERRUPTED_INSIDE_TORCH = """
+import signal, sys
+from bioner.cli.main import main
+
+def wait_for_compiled_start(frame, event, function):
+    if event == "c_call" and function.__name__ == "_c10d_init":
+        sys.setprofile(interrupt_its_call_back)
+
+def interrupt_its_call_back(frame, event, function):
+    if event == "call":
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+
+sys.setprofile(wait_for_compiled_start)
+sys.exit(main())
+"""
+
+
+def test_ctrl_c_while_torch_loads_does_not_abort_the_process(mirror, tmp_path):
+    arguments = [sys.executable, "-c", INTERRUPTED_INSIDE_TORCH, "run", mirror, "--store", tmp_path / "store"]
+    done = subprocess.run(arguments, env=ACTIVATED, capture_output=True, text=True, check=False)
+    assert (done.returncode, messages(done.stderr)) == (
+        130,
+        ["bioner: interrupted; run the same command again to resume"],
+    )
