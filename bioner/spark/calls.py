@@ -1,10 +1,8 @@
 """Calls into the JVM. One that Ctrl-C breaks off can spoil Py4J's connection, and then Spark cannot be stopped."""
 
-import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from typing import TypeVar
 
 from bioner.errors import BionerError
@@ -46,20 +44,3 @@ def result_of(outcome: Future[R]) -> R:
     except (Py4JError, PySparkRuntimeError, ConnectionError, EOFError) as error:
         cause = " ".join(str(error).splitlines()[:2])[:300]
         raise BionerError(f"Spark's Java process failed ({cause}); run the same command again to resume") from error
-
-
-@contextmanager
-def interrupt_put_off() -> Iterator[None]:
-    """Only the main thread gets signals, and only it may set their handlers."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    interrupts: list[int] = []
-    earlier = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
-    try:
-        yield
-    finally:
-        # A script's background job starts with the signal ignored, and should answer `kill -INT` all the same.
-        signal.signal(signal.SIGINT, earlier if callable(earlier) else signal.default_int_handler)
-        if interrupts:
-            raise KeyboardInterrupt

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 from bioner.engine.interface import Resources, Shared, Stage, addressed, cannot_see, through_stage
 from bioner.errors import BionerError, describe_os_error
+from bioner.interrupts import interrupt_put_off
 from bioner.io.folder import Folder
-from bioner.spark.calls import begin_call, call_jvm, interrupt_put_off, result_of
+from bioner.spark.calls import begin_call, call_jvm, result_of
 from bioner.spark.context import context_of, is_submitted, start_context, stop_context
 from bioner.spark.failures import cause_of, marked
 from bioner.spark.progress import progress_bar

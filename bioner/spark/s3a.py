@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from bioner.errors import UsageError
-from bioner.spark.calls import call_jvm, interrupt_put_off
+from bioner.interrupts import interrupt_put_off
+from bioner.spark.calls import call_jvm
 from bioner.spark.context import context_of, start_jvm
 
 

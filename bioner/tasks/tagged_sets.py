@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from bioner.errors import BionerError, UsageError
+from bioner.interrupts import interrupt_put_off
 from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED, find_model, read_settings
-from bioner.spark.calls import interrupt_put_off
 from bioner.store import layout
 from bioner.store.manifest import Manifest
 from bioner.store.resources import Copies, describe, keep
