@@ -21,3 +21,9 @@ def interrupt_put_off() -> Iterator[None]:
         signal.signal(signal.SIGINT, earlier if callable(earlier) else signal.default_int_handler)
         if interrupts:
             raise KeyboardInterrupt
+
+
+def load_torch() -> None:
+    """Call it before the first import of a module that needs torch, whose compiled start Ctrl-C would abort."""
+    with interrupt_put_off():
+        import torch  # noqa: F401

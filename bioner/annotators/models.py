@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bioner.annotators.inner_layer import with_layers_merged
 from bioner.annotators.interface import PackedAnnotator
+from bioner.interrupts import load_torch
 from bioner.model.folder import FEATURE_CRF, MEMORY, find_model, read_settings
 
 
@@ -14,6 +15,7 @@ def pack_model(folder: Path | None, corpus: str | None = None, precision: str = 
 
 def _packed(folder: Path, corpus: str | None, precision: str) -> PackedAnnotator:
     method = read_settings(folder).get("method")
+    load_torch()
     if method == MEMORY:
         from bioner.annotators.memory import PackedMemory
 

@@ -3,6 +3,7 @@
 import argparse
 
 from bioner.cli.options import log_progress, on_disk
+from bioner.interrupts import load_torch
 
 HELP = "train a model by a recipe"
 
@@ -20,6 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bioner.training.recipe import read_recipe
 
     recipe = read_recipe(arguments.recipe)
+    load_torch()
 
     from bioner.training.run import train
 

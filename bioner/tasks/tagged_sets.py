@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from bioner.errors import BionerError, UsageError
-from bioner.interrupts import interrupt_put_off
 from bioner.linking.sources import LinkSources
 from bioner.model.folder import BUNDLED, find_model, read_settings
 from bioner.store import layout
@@ -176,10 +175,6 @@ def _pack(
         from bioner.annotators.dictionary import PackedDictionary
 
         return PackedDictionary.read(lexicons)
-
-    # Ctrl-C inside the compiled part of torch's start would abort the process, with no chance to stop Spark.
-    with interrupt_put_off():
-        import torch  # noqa: F401
 
     from bioner.annotators.models import pack_model
 

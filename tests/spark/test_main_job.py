@@ -225,8 +225,16 @@ sys.exit(main())
 """
 
 
-def test_ctrl_c_while_torch_loads_does_not_abort_the_process(mirror, tmp_path):
-    arguments = [sys.executable, "-c", INTERRUPTED_INSIDE_TORCH, "run", mirror, "--store", tmp_path / "store"]
+@pytest.mark.parametrize("name", ["run", "tag", "train"])
+def test_ctrl_c_while_torch_loads_does_not_abort_the_process(name, mirror, tmp_path):
+    options = {
+        "run": [mirror, "--store", tmp_path / "store"],
+        "tag": ["Aspirin can provoke asthma."],
+        "train": [tmp_path / "recipe.toml", "--out", tmp_path / "model"],
+    }
+    (tmp_path / "corpus.pubtator").write_text("1|t|Asthma\n1|a|\n1\t0\t6\tAsthma\tDisease\n")
+    (tmp_path / "recipe.toml").write_text('start_from = "bundled"\n[[corpus]]\nname = "own"\ntrain = "corpus.pubtator"')
+    arguments = [sys.executable, "-c", INTERRUPTED_INSIDE_TORCH, name, *options[name]]
     done = subprocess.run(arguments, env=ACTIVATED, capture_output=True, text=True, check=False)
     assert (done.returncode, messages(done.stderr)) == (
         130,
