@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from bioner.annotators.repeats import Repeats, first_of_each, places_among
+from bioner.annotators.span_loops import NO_PHRASE
 from bioner.annotators.spans import Spans
 from bioner.schema import ENTITY_TYPES
 from bioner.text.hash_index import distinct_hashes
@@ -14,6 +15,8 @@ from bioner.text.hash_index import distinct_hashes
 SURE = 0.9
 # and its mean confidence over all the places where it stands free is this high. An untagged place counts as 0.
 SUPPORT_TO_SPREAD = 0.2
+# BC5CDR and CHEMDNER mark a chemical inside a gene's name, and BioRED does not.
+CONFIDENCE_INSIDE_A_GENE = 0.5
 
 
 def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
@@ -43,25 +46,61 @@ def without_rivals(spans: Spans, entity_types: Sequence[str]) -> Spans:
 
 
 def spread_names(spans: Spans, repeats: Repeats, entity_types: Sequence[str]) -> Spans:
-    """Tag a name that the model is sure of wherever else its document has it, outside other mentions."""
+    """Give a name one built-in type. If the model is sure of it, tag it wherever else it stands outside mentions."""
     is_built_in = _roles(tuple(entity_types))[0]
     groups = [is_built_in[spans.kind], *(spans.kind == kind for kind in (~is_built_in).nonzero()[0])]
-    added = (_spread(spans.select(group), repeats) for group in groups)
-    return Spans.joined([spans, *filter(None, added)])
+    return Spans.joined([part for group in groups for part in _spread(spans.select(group), repeats)])
 
 
-def _spread(spans: Spans, repeats: Repeats) -> Spans | None:
-    """The mentions to add. Each has the mean confidence of its name's mentions and one untagged place."""
+def with_chemicals_inside_genes(spans: Spans, repeats: Repeats, entity_types: Sequence[str]) -> Spans:
+    """In a document that names dopamine, tag it in "dopamine receptor" too."""
+    _, _, is_gene, is_chemical = _roles(tuple(entity_types))
+    genes = spans.select(is_gene[spans.kind] & (spans.last > spans.first))
+    sure = spans.select(is_chemical[spans.kind] & (spans.confidence >= SURE))
+    if not (len(genes.first) and len(sure.first)):
+        return spans
+    sure = sure.select(first_of_each(repeats.hashes(sure.first, sure.last)))
+    first, last, name = repeats.find(sure.first, sure.last, outside=spans.select(~is_gene[spans.kind]))
+    order = genes.first.argsort()
+    gene = order[np.maximum(genes.first[order].searchsorted(first, "right") - 1, 0)]
+    before, after = first - genes.first[gene], genes.last[gene] - last
+    inside = ((before >= 0) & (after >= 0) & (before + after > 0)).nonzero()[0]
+    if not len(inside):
+        return spans
+    confidence = np.full(len(inside), CONFIDENCE_INSIDE_A_GENE, np.float32)
+    added = sure.select(name[inside])._replace(first=first[inside], last=last[inside], confidence=confidence)
+    return Spans.joined([spans, added.without_overlaps()])
+
+
+def _with_one_type(spans: Spans, names: np.ndarray, is_name: np.ndarray) -> Spans:
+    """Each name takes the type for which its confidences add up highest. `names` numbers the spans' phrases."""
+    kinds = spans.kind.max(initial=0) + 1
+    votes = np.bincount(names * kinds + spans.kind, np.fmax(spans.confidence, 0), (names.max(initial=0) + 1) * kinds)
+    votes = votes.reshape(-1, kinds)  # [names, kinds]
+    winner = votes.argmax(axis=1)[names]
+    loses = (is_name & (votes[names, spans.kind] < votes[names, winner])).nonzero()[0]
+    if not len(loses):
+        return spans
+    # A mention inside or around another was told from it, as the gene is in "APC deficiency".
+    loses = np.setdiff1d(loses, _overlapping_pairs(spans, np.arange(len(names)))[0])
+    kind, confidence = spans.kind.copy(), spans.confidence.copy()
+    kind[loses] = winner[loses]
+    confidence[loses] = votes[names[loses], winner[loses]] / np.bincount(names)[names[loses]]
+    return spans._replace(kind=kind, confidence=confidence)
+
+
+def _spread(spans: Spans, repeats: Repeats) -> list[Spans]:
+    """The spans, and those to add. Each of these has the mean confidence of its name's and one untagged place."""
     hashes = repeats.hashes(spans.first, spans.last)
-    # The surest mention of each name says which type it has.
     names, examples = distinct_hashes(hashes)
+    spans = _with_one_type(spans, names, hashes != NO_PHRASE)
     bar = np.full(len(examples), SURE, spans.confidence.dtype)
     np.fmax.at(bar, names, spans.confidence)
     surest = (spans.confidence == bar[names]).nonzero()[0]
     surest = surest[first_of_each(hashes[surest])]
     first, last, name = repeats.find(spans.first[surest], spans.last[surest], outside=spans)
     if not len(name):
-        return None
+        return [spans]
 
     models, tagged_name = spans.select(surest), places_among(hashes, hashes[surest])
     tagged = (tagged_name >= 0).nonzero()[0]
@@ -77,7 +116,7 @@ def _spread(spans: Spans, repeats: Repeats) -> Spans | None:
     longer_by = (added.last - added.first)[one] - (added.last - added.first)[other]
     kept = np.ones(len(added.first), bool)
     kept[other[(longer_by > 0) | ((longer_by == 0) & (added.first[one] < added.first[other]))]] = False
-    return added.select(kept)
+    return [spans, added.select(kept)]
 
 
 @cache

@@ -9,7 +9,7 @@ from bioner.errors import BionerError
 # Each precision, with PyTorch's name for it.
 PRECISIONS = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16", "int8": "int8"}
 Gates = Literal["smooth", "hard"]
-Rule = Literal["brackets", "abbreviations", "citations", "figure-labels", "rivals", "consistency"]
+Rule = Literal["brackets", "abbreviations", "citations", "figure-labels", "rivals", "consistency", "calibration"]
 _INNER = " (inner)"
 
 

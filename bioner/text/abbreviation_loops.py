@@ -73,7 +73,7 @@ def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, bra
         for is_short_first in range(2):
             short, short_end, long_end = start, end, before_end
             if is_short_first:
-                if codes[closer] == _COMMA or codes[closer] == _SEMICOLON or not _has_blank(codes, start, end):
+                if codes[closer] in (_COMMA, _SEMICOLON, _COLON) or not _has_blank(codes, start, end):
                     break
                 short, short_end, long_end = _short_form_before(codes, table, earliest, before_end), before_end, end
             letters = _letters_of_short_form(codes, table, short, short_end)
@@ -97,7 +97,7 @@ def find_definitions(codes: Codes, table: CharacterTable, text_starts: Ints, bra
 
 @subroutine
 def _bracketed(codes: Codes, table: CharacterTable, at: int, text_end: int) -> tuple[int, int]:
-    """The end of what stands in brackets, and the sign that ends it: "(HSF)", "(HSF; n = 12)", "(Ca(2+)-ATPase)"."""
+    """The end of what stands in brackets, and the sign that ends it: "(HSF)", "(HSF: 5 mg)", "(Ca(2+)-ATPase)"."""
     for _ in range(_MOST_IN_BRACKETS):
         if at >= text_end:
             break
@@ -115,7 +115,7 @@ def _bracketed(codes: Codes, table: CharacterTable, at: int, text_end: int) -> t
         at += 1
         closer = at + 1 if at < text_end and table[codes[at], TRAITS] & IS_SPACE else at
         code = codes[closer]
-        if code in (_CLOSE, _CLOSE_SQUARE) or (code in (_COMMA, _SEMICOLON) and codes[closer + 1] == _BLANK):
+        if code in (_CLOSE, _CLOSE_SQUARE) or (code in (_COMMA, _SEMICOLON, _COLON) and codes[closer + 1] == _BLANK):
             return at, closer
     return -1, -1
 

@@ -93,7 +93,16 @@ def test_labels_of_figures_and_tables_are_no_mentions(text):
         ("Stable {S2:3@0.9} lines.",) * 2,
         ("{Zorpaline:0@1.0} helps. We gave Zorpaline.", "{Zorpaline:0@1.0} helps. We gave {Zorpaline:0@0.5}."),
         ("{Zorpaline:0@0.6} helps. We gave Zorpaline.",) * 2,
-        ("{zinc:0@1.0} and {zinc finger 2:2@0.7}, but no zincate.",) * 2,
+        ("{zinc:0@1.0} and {zinc lack:1@0.7}, but no zincate.",) * 2,
+        ("{Zorpin:0@0.8}, {Zorpin:0@0.7} and {Zorpin:2@0.9}", "{Zorpin:0@0.8}, {Zorpin:0@0.7} and {Zorpin:0@0.5}"),
+        ("{Zorpin:0@0.8}, {Zorpin:0@0.7} and {Zorpin:5@0.8}",) * 2,
+        ("{Zorpin:0@0.8} and {Zorpin:2@0.8}",) * 2,
+        (
+            "We gave {zorp acid:0@0.8} (ZA: 5 mg). ZA helps.",
+            "We gave {zorp acid:0@0.8} ({ZA:0@0.8}: 5 mg). {ZA:0@0.8} helps.",
+        ),
+        ("Total {bile acid:0@0.8} (TBA) rose.", "Total {bile acid:0@0.8} ({TBA:0@0.8}) rose."),
+        ("Young {rats:3@0.8} (YR) grew.",) * 2,
         ("{NO:0@1.0} is a gas." + " NO means no." * 8,) * 2,
         ("{zorp:0@1.0}, {zorp acid:0@1.0}, zorp acid", "{zorp:0@1.0}, {zorp acid:0@1.0}, {zorp acid:0@0.5}"),
         (
@@ -104,6 +113,55 @@ def test_labels_of_figures_and_tables_are_no_mentions(text):
 )
 def test_a_document_agrees_with_itself(before, after):
     assert after_rules(before, rules=ALL_RULES) == [after]
+
+
+def spans_after_rules(texts, mentions, rules):
+    """`mentions` have their first and last token, type and confidence."""
+    tokens = tokenise(texts)
+    first, last, names, confidence = zip(*mentions, strict=True)
+    spans = Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
+    spans = apply_rules(rules, spans, tokens, sentence_bounds(tokens), TYPES)
+    return sorted(zip(spans.first.tolist(), spans.last.tolist(), map(TYPES.__getitem__, spans.kind), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("texts", "confidence", "is_added"),
+    [
+        (["dopamine and dopamine receptor"], 0.95, True),
+        (["dopamine and dopamine receptor"], 0.7, False),
+        (["dopamine and", "dopamine receptor"], 0.95, False),
+    ],
+)
+def test_a_sure_chemical_is_found_inside_a_gene_of_its_document(texts, confidence, is_added):
+    found = spans_after_rules(texts, [(0, 0, "chemical", confidence), (2, 3, "gene", 0.9)], ALL_RULES)
+    assert found == [(0, 0, "chemical"), *[(2, 2, "chemical")] * is_added, (2, 3, "gene")]
+
+
+def test_a_name_inside_a_longer_mention_keeps_its_own_type():
+    mentions = [(0, 0, "disease", 0.8), (2, 2, "disease", 0.8), (4, 4, "gene", 0.8), (4, 5, "disease", 0.6)]
+    assert spans_after_rules(["APC and APC and APC deficiency"], mentions, ALL_RULES) == [row[:3] for row in mentions]
+
+
+# The odds of 0.8 are 4, and 4 ** 0.72 * 0.84 = 2.28. Four repeats make that 6.18, and a symbol 0.59.
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("{zorpin:0@0.8} and {ague:1@0.8}", "{zorpin:0@0.7} and {ague:1@0.8}"),
+        ("{zorpin:0@0.8}, " * 4, "{zorpin:0@0.9}, " * 4),
+        ("{zorpin:0@0.8}, " * 4 + "and " * 1500, "{zorpin:0@0.7}, " * 4 + "and " * 1500),
+        ("{zorpin:0@0.3}, {ZP:0@0.8} and {ZPN:0@0.5}", "{zorpin:0@0.3}, ZP and ZPN"),
+        ("{ZP:0@0.99} or {ZP:0@0.5}", "{ZP:0@0.9} or {ZP:0@0.3}"),
+        ("{zorp pin:0@0.8} (ZP)", "{zorp pin:0@0.7} ({ZP:0@0.7})"),
+        ("{zorpin:0@1.0}", "{zorpin:0@1.0}"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_chemicals_are_calibrated_by_their_repeats_and_length(before, after):
+    assert after_rules(before, rules=[*ALL_RULES, "calibration"]) == [after]
+
+
+def test_repeats_in_another_document_do_not_count():
+    assert after_rules(*["{zorpin:0@0.8}"] * 4, rules=["calibration"]) == ["{zorpin:0@0.7}"] * 4
 
 
 def test_a_name_spreads_in_its_document_alone():

@@ -21,6 +21,7 @@ from bioner.text.abbreviations import defined_forms, find_abbreviations
         ),
         ("A calcium pump (Ca(2+)-P, 3 mg) and hepatitis A ( HA ).", [("HA", "hepatitis A")]),
         ("Given intravenously (iv) in 5 mice given (5 mg), it is active (IA).", []),
+        ("The common bile duct (CBD: 60.4) and TNF (tumour necrosis factor: 3).", [("CBD", "common bile duct")]),
         ("A cell grew. Then (ACG) was seen.", []),
         ("Tnf (tumour necrosis factor) and TNF (tumour necrosis factor, a cytokine) fell.", []),
     ],
