@@ -30,6 +30,9 @@ class Answers(NamedTuple):
     probability: np.ndarray
     # Whether it is given however low its probability is, because the user's lexicon says so.
     is_listed: np.ndarray
+    # The next likeliest concept, or -1.
+    rival: np.ndarray
+    rival_probability: np.ndarray
 
 
 def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int | None = None) -> Answers:
@@ -40,6 +43,10 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     best = best_of(chances + senses.is_listed, senses.query, len(queries.text))
     concept = taken(senses.candidate["member"], best, -1).astype(np.int64)
     probability, is_listed = taken(chances, best), taken(senses.is_listed, best)
+    others = chances.copy()
+    others[best[best >= 0]] = 0
+    second = best_of(others, senses.query, len(queries.text))
+    rival, rival_probability = taken(senses.candidate["member"], second, -1), taken(others, second)
 
     diseases = (queries.entity_type == DISEASE).nonzero()[0]
     pro, contra = (own ** (1 / _TEMPERATURE_OF_DISEASES) for own in (probability[diseases], 1 - probability[diseases]))
@@ -56,4 +63,4 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
         concept[genes] = taken(choices.concept, best, -1)
         probability[genes] *= taken(chances, best)
         is_listed[genes] &= taken(chances, best) >= _LEAST_SPECIES_PROBABILITY
-    return Answers(concept, probability, is_listed)
+    return Answers(concept, probability, is_listed, rival, rival_probability)

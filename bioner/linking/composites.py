@@ -49,6 +49,8 @@ def parts_of(mention: str, is_disease: bool) -> list[list[str]]:
         return [[f"{part} {head}"] for part in _with_stem([*before, first_word])] if _CONJUNCTION.search(plain) else []
     if is_disease and (head or (" " in pieces[0] and not _LONE_MEMBER.fullmatch(last))):
         return _with_shared_words([piece.rstrip("-") for piece in pieces])
+    if head in ("acid", "acids") and all(piece.endswith("ic") for piece in before):  # "acetic and lactic acids"
+        return [*([f"{piece} acid"] for piece in before), [last]]
     if "-" in last and all(piece.endswith("-") for piece in before):  # "beta- and gamma-secretase"
         return [*([piece + last.partition("-")[2]] for piece in before), [last]]
     parts = _with_stem(pieces)

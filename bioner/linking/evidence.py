@@ -11,6 +11,7 @@ from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import DISEASE, GENE, SPECIES, Names
 from bioner.linking.matches import BAG, EXACT, FOLDED, LOOSE, PART, Matches, matches_of
 from bioner.linking.name_index import NO_CONCEPT, Source
+from bioner.linking.negation import are_negated
 from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
 from bioner.linking.runs import best_of, distinct, largest
@@ -43,8 +44,8 @@ class Evidence(NamedTuple):
     is_listed: np.ndarray
     # Whether the whole string matches a name by any key.
     is_close: np.ndarray
-    # Whether it is a heading or an entry term of this disease in MeSH, and no acronym.
-    is_official: np.ndarray
+    # For a disease that is no acronym: 2 if it is the sense's heading in MeSH, 1 if an entry term, or 0.
+    standing: np.ndarray
     features: np.ndarray
 
 
@@ -104,16 +105,19 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     closest = PART - largest(PART - found.level, pair, len(first))
     is_whole = closest <= BAG
     is_spelt_out = ~written.is_short & ~written.is_upper & (types == DISEASE)
-    is_official = is_listed[:, [FOLDED, BAG], :2].any((1, 2)) & is_spelt_out[string] & ~catalogue.is_mondo[sense]
+    is_heading, is_entry_term = (is_listed[:, FOLDED, :2] | is_listed[:, BAG, :2]).T
+    standing = np.maximum(2 * is_heading, is_entry_term) * (is_spelt_out[string] & ~catalogue.is_mondo[sense])
     from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
     is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
     evidence = Evidence(
-        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, is_official, features
+        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, standing, features
     )
     is_convention = counts[:, BAG, Source.GOLD] >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
     is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention
     is_ruled_out = (is_family | catalogue.families.are_listed(names.keys)[string]) & ~is_preferred
+    is_vouched_for = is_named[:, FOLDED] | is_named[:, BAG]
+    is_ruled_out |= are_negated(catalogue, names, types, string, sense) & ~is_vouched_for
     if catalogue.uses_lexicon[GENE]:
         # With no counts to go by, "alpha-SMA" would get the gene with the alias "ASMA", and "Abeta" that with "A-BETA".
         has_greek, is_slight = (

@@ -21,7 +21,7 @@ from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.queries import queries_of
 from bioner.linking.ranker import Ranker
 from bioner.linking.runs import find, numbered
-from bioner.linking.side_effects import CONFIDENCE, SideEffects
+from bioner.linking.side_effects import SideEffects
 from bioner.linking.sources import LinkSources, has_linker
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.user_lexicons import lexicon_vocabulary
@@ -119,9 +119,7 @@ class Linker:
         self._candidates.make_room()
         queries = queries_of(mentions, texts, mesh, self._candidates)
         answers = choose(queries, self._candidates, self._ranker, self._taxon)
-        for harmful, caused in self._side_effects.among(queries, answers.concept, texts).items():
-            answers.concept[harmful] = caused
-            answers.probability[harmful] = min(answers.probability[harmful], CONFIDENCE)
+        self._side_effects.decide(answers, queries, texts)
         is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed
         parts = (is_sure & (answers.concept >= 0))[queries.part_query].nonzero()[0]
         if len(queries.part_query) > len(mentions.text):  # two parts of a mention may name one concept

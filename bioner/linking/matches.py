@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.keys import CHEMICAL, Names
+from bioner.linking.keys import CHEMICAL, DISEASE, Names
 from bioner.linking.name_index import NO_CONCEPT, Hits, Source
+from bioner.linking.rewording import rewordings
 from bioner.linking.salts import plain_names
 
 # How closely a string matches a name: by one of the four `Keys`, or by a part of the string.
@@ -39,7 +40,10 @@ def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches
 
     is_unknown = np.ones(count, bool)
     is_unknown[string[(level <= BAG) & (whole.concept != NO_CONCEPT)]] = False
-    if plainly := _without_salts(catalogue, names, (is_unknown & (types == CHEMICAL)).nonzero()[0]):
+    # Another wording would only add rivals to a disease that some key has found.
+    is_to_reword = is_unknown & (types == DISEASE)
+    is_to_reword[string[whole.concept != NO_CONCEPT]] = False
+    if plainly := _plainly(catalogue, names, types, (is_to_reword | (is_unknown & (types == CHEMICAL))).nonzero()[0]):
         whole = Hits(*map(np.concatenate, zip(whole, plainly, strict=True)))
         string, level = np.append(string, plainly.probe), np.append(level, np.full(len(plainly.probe), LOOSE))
     parts = names.parts(is_unknown)
@@ -57,13 +61,17 @@ def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches
     return found
 
 
-def _without_salts(catalogue: Catalogue, names: Names, rows: np.ndarray) -> Hits | None:
-    """What these chemicals match without their salts and labels. Each hit's probe is one of `rows`."""
-    plain = list(map(plain_names, names.plain.take(rows).to_pylist())) if len(rows) else []
+def _plainly(catalogue: Catalogue, names: Names, types: np.ndarray, rows: np.ndarray) -> Hits | None:
+    """What these chemicals match without their salts, and these diseases in other words. A hit's probe is its row."""
+    if not len(rows):
+        return None
+    plain = [
+        plain_names(name) if kind == CHEMICAL else rewordings(name)
+        for name, kind in zip(names.plain.take(rows).to_pylist(), types[rows].tolist(), strict=True)
+    ]
     if not any(plain):
         return None
     rows = rows.repeat(list(map(len, plain)))
-    types = np.full(len(rows), CHEMICAL)
-    keys = Names(pa.array(itertools.chain.from_iterable(plain), pa.string()), types).keys
-    hits = catalogue.look_up(keys.loose, keys.bag, types)
+    keys = Names(pa.array(itertools.chain.from_iterable(plain), pa.string()), types[rows]).keys
+    hits = catalogue.look_up(keys.loose, keys.bag, types[rows])
     return hits._replace(probe=rows[hits.probe])

@@ -68,11 +68,38 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
         ("[Zorpaline|chemical] cured [bog ague|disease], and raised [IL-97|gene].", [""] * 3),
         ("[Hepatitis|disease] is common.", ["MESH:D006505"]),
         ("[Isoniazid|chemical] caused [hepatitis|disease].", ["MESH:D007538", "MESH:D056486"]),
+        ("[Isoniazid|chemical] caused [liver damage|disease].", ["MESH:D007538", "MESH:D056486"]),
+        ("The virus caused [liver injury|disease] and [liver damage|disease].", ["MESH:D008107"] * 2),
+        ("[Drug-induced liver injury|disease] and [hepatotoxicity|disease].", ["MESH:D056486"] * 2),
+        ("[Allergic diseases|disease] eased after [aspirin|chemical].", ["MESH:D006967", "MESH:D001241"]),
+        ("[Tetanus|disease] and [febrile neutropenia|disease].", ["MESH:D013742", "MESH:D064147"]),
+        ("[Acetic and lactic acids|chemical] rose.", ["MESH:D019342 MESH:D019344"]),
+        ("[Huntington's|disease] and [immune dysregulation|disease].", ["MESH:D006816", "MESH:D007154"]),
+        ("[Left Wilms tumor|disease] and [cholera infection|disease].", ["MESH:D009396", "MESH:D002771"]),
+        ("[Non-fatal stroke|disease] and [non-Hodgkin lymphoma|disease].", ["MESH:D020521", "MESH:D008228"]),
         ("[V600E|variant], [Val600Glu|variant] and [rs429358|variant]", ["HGVS:p.V600E"] * 2 + ["dbSNP:rs429358"]),
     ],
 )
 def test_ids(text, expected):
     assert ids(bundled_linker(), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("negation", "name"),
+    [
+        ("non-", "alcoholic steatohepatitis"),
+        ("Non", "alcoholic steatohepatitis"),
+        ("non-", "squamous cell carcinoma"),
+        ("non-", "Alzheimer dementia"),
+        ("non-", "diabetic nephropathy"),
+        ("non-", "COVID-19"),
+        ("pseudo-", "Bartter syndrome"),
+    ],
+)
+def test_a_negated_name_does_not_get_the_id_of_the_name(negation, name):
+    (plain,), (negated,) = (ids(bundled_linker(), f"[{own}|disease]") for own in (name, negation + name))
+    assert plain
+    assert negated != plain
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from bioner.linking.composites import may_have_parts, parts_of
 from bioner.linking.keys import Keys, Names
+from bioner.linking.rewording import rewordings
 from bioner.linking.salts import plain_names
 from bioner.linking.variants import variant_of
 from bioner.schema import ENTITY_TYPES
@@ -91,6 +92,7 @@ def test_a_part_keeps_the_head_and_the_numbers(entity_type, name, part, is_part)
         ("Bcl-2/Bax", False, "Bcl-2|Bax"),
         ("beta- and gamma-secretase", False, "beta-secretase|gamma-secretase"),
         ("TGF-beta1 and -beta2", False, "TGF-beta1|TGF-beta2"),
+        ("acetic, lactic or formic acid", False, "acetic acid|lactic acid|formic acid"),
         ("laminin, beta 2", False, ""),
         ("beta/A4", False, ""),
         ("Trem2-/-", False, ""),
@@ -150,3 +152,24 @@ def test_variants(spellings, concept_id):
 
 def test_letters_that_may_be_bases_or_amino_acids_are_less_sure():
     assert variant_of("G93A").confidence < variant_of("Gly93Ala").confidence
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Severe decline in renal function", ["decline in renal function", "in renal disorder"]),
+        ("ocular involvement", ["ocular disorder"]),
+        ("syncopal attacks", ["syncopal"]),
+        ("monkeypox infection", ["monkeypox"]),
+        ("Addison's", ["addison's disease"]),
+        ("edematous", ["edema"]),
+        ("fracture-related infection", []),
+        ("inflammatory airway disease", []),
+        ("weight loss", []),
+        ("severe", []),
+        ("decline", []),
+        ("", []),
+    ],
+)
+def test_how_an_unknown_disease_is_reworded(name, expected):
+    assert rewordings(name) == expected
