@@ -78,11 +78,11 @@ def _with_one_type(spans: Spans, names: np.ndarray, is_name: np.ndarray) -> Span
     votes = np.bincount(names * kinds + spans.kind, np.fmax(spans.confidence, 0), (names.max(initial=0) + 1) * kinds)
     votes = votes.reshape(-1, kinds)  # [names, kinds]
     winner = votes.argmax(axis=1)[names]
-    loses = (is_name & (votes[names, spans.kind] < votes[names, winner])).nonzero()[0]
-    if not len(loses):
+    loses = is_name & (votes[names, spans.kind] < votes[names, winner])
+    if not loses.any():
         return spans
     # A mention inside or around another was told from it, as the gene is in "APC deficiency".
-    loses = np.setdiff1d(loses, _overlapping_pairs(spans, np.arange(len(names)))[0])
+    loses[_overlapping_pairs(spans, np.arange(len(names)))[0]] = False
     kind, confidence = spans.kind.copy(), spans.confidence.copy()
     kind[loses] = winner[loses]
     confidence[loses] = votes[names[loses], winner[loses]] / np.bincount(names)[names[loses]]

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from bioner.annotators.interface import Annotator
 from bioner.annotators.models import pack_model
+from bioner.garbage import collection_paused
 from bioner.io.addresses import local_path
 from bioner.linking.linker import Linker
 from bioner.linking.sources import LinkOption, link_sources
@@ -109,6 +110,7 @@ def _column_of(texts: Any) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
+@collection_paused()
 def mentions_by_text(table: pa.Table, texts: int) -> list[list[Mention]]:
     """A table of `schema.MENTIONS` as Python objects."""
     mentions, bounds = mentions_of(table), table["text_index"].to_numpy().searchsorted(np.arange(texts + 1)).tolist()

@@ -18,7 +18,7 @@ from bioner.linking.shapes import Shapes
 from bioner.text.hash_index import Numbering
 
 _MOST_STRINGS = 1_000_000
-_STRINGS_AT_ONCE = 4096
+_STRINGS_AT_ONCE = 8192
 # A sense that is less likely than this by its name is not considered again.
 _LEAST_PROBABILITY = 0.005
 _SURE_AS_A_WHOLE = 0.5

@@ -23,18 +23,22 @@ def definitions_of(
     """For each definition: a mention of its short form, and the slots of its long form and of the mention in that."""
     found, defined = [_by_initial(mentions, slots)], defined_forms(texts)
     if len(defined.text):
-        found = [
-            _in_brackets(mentions, slots, defined, candidates),
-            *found,
-            _inside(mentions, slots, defined, candidates),
-        ]
+        short, long_forms, long_mention = _in_brackets(mentions, slots, defined, len(candidates.catalogue.type_names))
+        phrase, spelt_out = _inside(mentions, slots, defined, candidates)
+        # One look-up serves both, as each has a fixed cost.
+        strings = pa.concat_arrays([long_forms, spelt_out])
+        long_form = candidates.slots(strings, mentions.entity_type[np.append(short, phrase)])
+        long_form, in_full = long_form[: len(short)], long_form[len(short) :]
+        is_known = candidates.strings["best"][in_full] > _SURE_OF_A_LONG_FORM
+        found = [(short, long_form, long_mention), *found, (phrase[is_known], in_full[is_known], in_full[is_known])]
     short, long_form, long_mention = map(np.concatenate, zip(*found, strict=True))
     return short, long_form, long_mention
 
 
 def _in_brackets(
-    mentions: Mentions, slots: np.ndarray, defined: DefinedForms, candidates: Candidates
-) -> tuple[np.ndarray, ...]:
+    mentions: Mentions, slots: np.ndarray, defined: DefinedForms, type_count: int
+) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+    """Mentions of short forms, their long forms, and the slots of the mentions with which those end."""
     text, long_end, shorts, longs = defined
     # "NSAIDs" defines "NSAID" too, and the other way round.
     forms = pa.concat_arrays([shorts, pc.ascii_rtrim(shorts, "s"), pc.binary_join_element_wise(shorts, "s", "")])
@@ -42,19 +46,19 @@ def _in_brackets(
     definition = find(known, mentions.hashes + mentions.text)
     short = (definition >= 0).nonzero()[0]
     if not len(short):
-        return _NO_DEFINITIONS
+        return short, longs[:0], short
     short = short[numbered(mentions.text[short] << 32 | slots[short])[0]]
     definition, types = definition[short] % len(text), mentions.entity_type[short]
 
-    ends = (mentions.text << 32 | mentions.end) * len(candidates.catalogue.type_names) + mentions.entity_type
-    inside = find(ends, (text << 32 | long_end)[definition] * len(candidates.catalogue.type_names) + types)
-    return short, candidates.slots(longs.take(definition), types), taken(slots, inside, -1)
+    ends = (mentions.text << 32 | mentions.end) * type_count + mentions.entity_type
+    inside = find(ends, (text << 32 | long_end)[definition] * type_count + types)
+    return short, longs.take(definition), taken(slots, inside, -1)
 
 
 def _inside(
     mentions: Mentions, slots: np.ndarray, defined: DefinedForms, candidates: Candidates
-) -> tuple[np.ndarray, ...]:
-    """Where a document defines "DI", "nephrogenic DI" is short for "nephrogenic diabetes insipidus"."""
+) -> tuple[np.ndarray, pa.Array]:
+    """Mentions, spelt out: where a document defines "DI", "nephrogenic DI" is "nephrogenic diabetes insipidus"."""
     shapes = candidates.strings["shapes"]
     rows = (mentions.entity_type == DISEASE).nonzero()[0]
     rows = rows[shapes[slots[rows], _IS_LOWER] + shapes[slots[rows], _IS_UPPER] == 0]
@@ -65,12 +69,9 @@ def _inside(
     definition = find(known, mixed(hashes_of(words)) + mentions.text[rows[phrase]])
     is_changed = np.bincount(phrase, definition >= 0, len(rows)) > 0
     if not is_changed.any():
-        return _NO_DEFINITIONS
+        return rows[:0], defined.long_forms[:0]
     words = pc.coalesce(defined.long_forms.take(pa.array(definition, mask=definition < 0)), words.cast(pa.string()))
-    spelt_out = pc.binary_join(pa.ListArray.from_arrays(phrases.offsets, words).filter(is_changed), " ")
-    long_form = candidates.slots(spelt_out, np.full(len(spelt_out), DISEASE))
-    is_known = candidates.strings["best"][long_form] > _SURE_OF_A_LONG_FORM
-    return rows[is_changed][is_known], long_form[is_known], long_form[is_known]
+    return rows[is_changed], pc.binary_join(pa.ListArray.from_arrays(phrases.offsets, words).filter(is_changed), " ")
 
 
 def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -4,15 +4,14 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import DISEASE, Names
 from bioner.linking.name_index import NO_CONCEPT
+from bioner.linking.runs import find
 
-_NEGATION = r"(?i)\b(?:non|pseudo)[- ]?"
 # All that follows the negation, and within that, all that follows the negated word.
-_NEGATED = re.compile(rf"{_NEGATION}(\w+\W*(.*))")
+_NEGATED = re.compile(r"\b(?:non|pseudo)[- ]?(\w+\W*(.*))")
 
 
 def are_negated(
@@ -22,16 +21,23 @@ def are_negated(
 
     It is not if the negated word makes no difference: "fatal stroke" and "non-fatal stroke" are both strokes.
     """
-    is_negated = pc.match_substring_regex(names.plain, _NEGATION).to_numpy(zero_copy_only=False)
-    rows = (is_negated & (types == DISEASE)).nonzero()[0]
-    if not len(rows):
+    diseases = (types == DISEASE).nonzero()[0]
+    found = zip(diseases.tolist(), map(_negated, names.plain.take(diseases).to_pylist()), strict=True)
+    negated = {row: match.groups() for row, match in found if match}
+    if not negated:
         return np.zeros(len(string), bool)
-    found = map(_NEGATED.search, names.plain.take(rows).to_pylist())
-    readings = pa.array([reading for match in found for reading in (match.groups() if match else ("", ""))])
+    readings = pa.array([reading for both in negated.values() for reading in both])
     kinds = np.full(len(readings), DISEASE)
     keys = Names(readings, kinds).keys
     hits = catalogue.look_up(keys.loose, keys.bag, kinds)
     is_concept = hits.concept != NO_CONCEPT
-    row, is_without_the_word = np.divmod(hits.probe[is_concept], 2)
-    pairs = rows[row] << 32 | catalogue.sense[hits.concept[is_concept]]
-    return np.isin(string << 32 | sense, np.setdiff1d(pairs[is_without_the_word == 0], pairs[is_without_the_word == 1]))
+    place, is_without_the_word = np.divmod(hits.probe[is_concept], 2)
+    pairs = np.array(list(negated))[place] << 32 | catalogue.sense[hits.concept[is_concept]]
+    with_the_word, without = (find(pairs[is_without_the_word == own], string << 32 | sense) >= 0 for own in (0, 1))
+    return with_the_word & ~without
+
+
+def _negated(name: str) -> re.Match[str] | None:
+    """Few names pass the first test, which is much quicker than the pattern."""
+    name = name.lower()
+    return _NEGATED.search(name) if "non" in name or "pseudo" in name else None

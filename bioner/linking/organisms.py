@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from bioner.linking.runs import find
-
 HUMAN, MOUSE, RAT, ZEBRAFISH, FLY, WORM, YEAST, ARABIDOPSIS, E_COLI = (
     9606,
     10090,
@@ -75,10 +73,13 @@ MESH_HEADINGS = {
 # The ranker knows these apart. All others share the class that follows them.
 _CLASSES = np.array([HUMAN, MOUSE, RAT, ZEBRAFISH, FLY, WORM, YEAST, ARABIDOPSIS])
 CLASS_COUNT = len(_CLASSES) + 1
+# Its last entry serves every higher taxon.
+_CLASS_OF_TAXON = np.full(_CLASSES.max() + 2, len(_CLASSES))
+_CLASS_OF_TAXON[_CLASSES] = np.arange(len(_CLASSES))
 
 
 def class_of(taxa: np.ndarray) -> np.ndarray:
-    return find(_CLASSES, taxa) % CLASS_COUNT
+    return _CLASS_OF_TAXON.take(taxa, mode="clip")
 
 
 def class_bits(taxa: np.ndarray) -> np.ndarray:

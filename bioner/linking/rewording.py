@@ -31,17 +31,18 @@ _FAULTS = _TROUBLES | _words(
 _FUNCTIONS = _words("function functions functioning")
 # An adjective's ending, and that of its noun: "edematous", "psoriatic".
 _NOUN_ENDINGS = {"matous": "ma", "mata": "ma", "iatic": "iasis"}
-_ADJECTIVE_ENDINGS = (*_NOUN_ENDINGS,)
+_ANY_WORD, _ANY_ENDING = _CIRCUMSTANCES | _OCCURRENCES | _KINDS | _FAULTS, ("'s", *_NOUN_ENDINGS)
 
 
 def rewordings(name: str) -> list[str]:
     """For "severe ocular involvement": "ocular involvement" and "ocular disorder"."""
-    words, found = name.lower().split(), []
+    words = name.lower().split()
+    found: list[str] = []
+    if not words or (_ANY_WORD.isdisjoint(words) and not words[-1].endswith(_ANY_ENDING)):  # as most are
+        return found
     while len(words) > 1 and words[0] in _CIRCUMSTANCES:
         del words[0]
         found.append(" ".join(words))
-    if not words:
-        return found
     last, faults = words[-1], _TROUBLES if _FUNCTIONS.isdisjoint(words) else _FAULTS
     if not faults.isdisjoint(words):
         if site := [word for word in words if word not in faults and word not in _FUNCTIONS]:
@@ -52,7 +53,6 @@ def rewordings(name: str) -> list[str]:
         found.append(words[0])
     elif last.endswith("'s"):
         found.append(f"{' '.join(words)} disease")
-    elif last.endswith(_ADJECTIVE_ENDINGS):
-        ending = next(filter(last.endswith, _NOUN_ENDINGS))
+    elif ending := next(filter(last.endswith, _NOUN_ENDINGS), None):
         found.append(" ".join(words).removesuffix(ending) + _NOUN_ENDINGS[ending])
     return found
