@@ -10,7 +10,7 @@ from bioner.text.abbreviations import definitions_in
 from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
-SUPPORT_WITHOUT_LONG_FORM = 0.9
+SUPPORT_WITHOUT_LONG_FORM = 0.8
 
 
 class Definitions(NamedTuple):
