@@ -6,6 +6,7 @@ Both start with empty caches, on abstracts that do not repeat, and take turns ba
 """
 
 import argparse
+import gc
 import lzma
 import resource
 import time
@@ -39,6 +40,7 @@ if __name__ == "__main__":
     first = pa.array(["Aspirin (ASA) lowers TNF-alpha in mice."])
     for linker in linkers.values():
         linker.link(annotator.annotate(first), first)
+    gc.collect()  # or the one full collection that loading leaves due would be charged to whichever part meets it
 
     tagging, linking = 0.0, dict.fromkeys(linkers, 0.0)
     for start in range(0, len(texts), BATCH):

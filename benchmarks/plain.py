@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 import tempfile
 import time
@@ -111,6 +112,7 @@ def dataframe(path: str) -> dict[str, int]:
 
     from bioner.spark import tag_dataframe
 
+    os.environ["PYSPARK_PYTHON"] = sys.executable  # or the workers would take the first Python on PATH
     builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
     with (
         builder.config("spark.driver.host", "127.0.0.1")
