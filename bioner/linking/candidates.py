@@ -25,7 +25,7 @@ _SURE_AS_A_WHOLE = 0.5
 # Gold follows older editions of MeSH and has slips, which leave the network torn between two senses. MeSH's own word
 # then multiplies a sense's odds, unless gold has so firm a convention that it is less likely than this.
 _LEAST_PROBABILITY_OF_OFFICIAL = 0.15
-_ODDS_BY_STANDING = np.array([1, 10, 100], np.float32)
+_ODDS_BY_RANK_IN_MESH = np.array([1, 10, 100], np.float32)
 
 _STRING = np.dtype(
     [
@@ -125,8 +125,8 @@ class Candidates:
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
         probability = self._network.probabilities(evidence.features, evidence.string)
-        standing = evidence.standing * (probability >= _LEAST_PROBABILITY_OF_OFFICIAL)
-        gain = probability * (_ODDS_BY_STANDING[standing] - 1)
+        rank = evidence.rank_in_mesh * (probability >= _LEAST_PROBABILITY_OF_OFFICIAL)
+        gain = probability * (_ODDS_BY_RANK_IN_MESH[rank] - 1)
         probability = ((probability + gain) / (1 + np.bincount(evidence.string, gain)[evidence.string])).astype(
             np.float32
         )

@@ -97,6 +97,11 @@ class Catalogue:
                 found.append(hits._replace(probe=probes[hits.probe], concept=concept))
         return found[0] if len(found) == 1 else Hits(*map(np.concatenate, zip(*found, strict=True)))
 
+    def look_up_loosely(self, names: pa.Array, types: np.ndarray) -> Hits:
+        """By their loose keys alone. Each hit's probe is its name's place."""
+        keys = Names(names, types).keys
+        return self.look_up(keys.loose, keys.bag, types)
+
     def member(self, senses: np.ndarray, taxa: np.ndarray) -> np.ndarray:
         """The gene of each sense in each species, or -1."""
         others = taken(

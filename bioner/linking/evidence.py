@@ -45,7 +45,7 @@ class Evidence(NamedTuple):
     # Whether the whole string matches a name by any key.
     is_close: np.ndarray
     # For a disease that is no acronym: 2 if it is the sense's heading in MeSH, 1 if an entry term, or 0.
-    standing: np.ndarray
+    rank_in_mesh: np.ndarray
     features: np.ndarray
 
 
@@ -106,12 +106,12 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_whole = closest <= BAG
     is_spelt_out = ~written.is_short & ~written.is_upper & (types == DISEASE)
     is_heading, is_entry_term = (is_listed[:, FOLDED, :2] | is_listed[:, BAG, :2]).T
-    standing = np.maximum(2 * is_heading, is_entry_term) * (is_spelt_out[string] & ~catalogue.is_mondo[sense])
+    rank_in_mesh = np.maximum(2 * is_heading, is_entry_term) * (is_spelt_out[string] & ~catalogue.is_mondo[sense])
     from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
-    is_preferred = np.where(from_lexicon, is_listed[:, BAG, 0] | is_listed[:, FOLDED, 0], is_listed[:, EXACT, 0])
+    is_preferred = np.where(from_lexicon, is_heading, is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
     evidence = Evidence(
-        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, standing, features
+        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, rank_in_mesh, features
     )
     is_convention = counts[:, BAG, Source.GOLD] >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
     is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention

@@ -72,6 +72,5 @@ def _plainly(catalogue: Catalogue, names: Names, types: np.ndarray, rows: np.nda
     if not any(plain):
         return None
     rows = rows.repeat(list(map(len, plain)))
-    keys = Names(pa.array(itertools.chain.from_iterable(plain), pa.string()), types[rows]).keys
-    hits = catalogue.look_up(keys.loose, keys.bag, types[rows])
+    hits = catalogue.look_up_loosely(pa.array(itertools.chain.from_iterable(plain), pa.string()), types[rows])
     return hits._replace(probe=rows[hits.probe])

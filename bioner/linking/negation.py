@@ -27,9 +27,7 @@ def are_negated(
     if not negated:
         return np.zeros(len(string), bool)
     readings = pa.array([reading for both in negated.values() for reading in both])
-    kinds = np.full(len(readings), DISEASE)
-    keys = Names(readings, kinds).keys
-    hits = catalogue.look_up(keys.loose, keys.bag, kinds)
+    hits = catalogue.look_up_loosely(readings, np.full(len(readings), DISEASE))
     is_concept = hits.concept != NO_CONCEPT
     place, is_without_the_word = np.divmod(hits.probe[is_concept], 2)
     pairs = np.array(list(negated))[place] << 32 | catalogue.sense[hits.concept[is_concept]]

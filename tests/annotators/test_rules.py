@@ -115,12 +115,15 @@ def test_a_document_agrees_with_itself(before, after):
     assert after_rules(before, rules=ALL_RULES) == [after]
 
 
-def spans_after_rules(texts, mentions, rules):
+def spans_of(mentions):
     """`mentions` have their first and last token, type and confidence."""
-    tokens = tokenise(texts)
     first, last, names, confidence = zip(*mentions, strict=True)
-    spans = Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
-    spans = apply_rules(rules, spans, tokens, sentence_bounds(tokens), TYPES)
+    return Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
+
+
+def spans_after_rules(texts, mentions, rules):
+    tokens = tokenise(texts)
+    spans = apply_rules(rules, spans_of(mentions), tokens, sentence_bounds(tokens), TYPES)
     return sorted(zip(spans.first.tolist(), spans.last.tolist(), map(TYPES.__getitem__, spans.kind), strict=True))
 
 
@@ -183,9 +186,7 @@ def test_a_name_spreads_in_its_document_alone():
     ],
 )
 def test_one_span_has_one_built_in_type(mentions, left):
-    first, last, names, confidence = zip(*mentions, strict=True)
-    spans = Spans.unlinked(*map(np.array, (first, last, list(map(TYPES.index, names)), confidence)))
-    assert [TYPES[kind] for kind in without_rivals(spans, TYPES).kind] == left
+    assert [TYPES[kind] for kind in without_rivals(spans_of(mentions), TYPES).kind] == left
 
 
 @pytest.mark.parametrize(
