@@ -45,7 +45,8 @@ def feed(texts: pa.Array, device: str, seconds: float, ready: Any) -> float:
     linker = Linker.open(link_sources(None, None, None, BUNDLED))
 
     def tag(batch: pa.Array) -> int:
-        linker.link(annotator.annotate(batch), batch)
+        mentions, defined = annotator.annotate_with_abbreviations(batch)
+        linker.link(mentions, batch, defined=defined)
         return len(batch)
 
     tag(texts[:WARM_UP_TEXTS])

@@ -46,11 +46,11 @@ if __name__ == "__main__":
     for start in range(0, len(texts), BATCH):
         batch = pa.array(texts[start : start + BATCH])
         started = time.process_time()
-        mentions = annotator.annotate(batch)
+        mentions, defined = annotator.annotate_with_abbreviations(batch)
         tagging += time.process_time() - started
         for name, linker in linkers.items():
             started = time.process_time()
-            linker.link(mentions, batch)
+            linker.link(mentions, batch, defined=defined)
             linking[name] += time.process_time() - started
     rows = [[name, round(1e6 * seconds / len(texts)), percent(seconds / tagging)] for name, seconds in linking.items()]
     print(f"{len(texts):,} abstracts; tagging takes {1e6 * tagging / len(texts):.0f} µs each")

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bioner.annotators.interface import Annotator, PackedAnnotator
 from bioner.model.settings import outer_type
+from bioner.text.abbreviations import DefinedForms
 from bioner.text.characters import Texts
 from bioner.text.sentences import PassageStarts
 
@@ -48,8 +49,16 @@ class MergedLayers:
         return self._layers.threads()
 
     def annotate(self, texts: Texts, passage_starts: PassageStarts | None = None) -> pa.Table:
+        return self._merged(self._layers.annotate(texts, passage_starts))
+
+    def annotate_with_abbreviations(
+        self, texts: Texts, passage_starts: PassageStarts | None = None
+    ) -> tuple[pa.Table, DefinedForms]:
+        found, defined = self._layers.annotate_with_abbreviations(texts, passage_starts)
+        return self._merged(found), defined
+
+    def _merged(self, found: pa.Table) -> pa.Table:
         """A span that both layers find is given once."""
-        found = self._layers.annotate(texts, passage_starts)
         plain = self._plain_types.take(pc.index_in(found["entity_type"], self._layer_types))
         found = found.set_column(found.schema.get_field_index("entity_type"), "entity_type", plain)
         numbered = found.select(_IDENTITY).append_column("row", pa.array(np.arange(len(found))))

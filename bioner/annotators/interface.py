@@ -4,6 +4,7 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from bioner.text.abbreviations import DefinedForms
 from bioner.text.characters import Texts
 from bioner.text.sentences import PassageStarts
 
@@ -18,6 +19,12 @@ class Annotator(Protocol):
 
         Either argument may be a list or an Arrow array, in which a null counts as empty.
         """
+        ...
+
+    def annotate_with_abbreviations(
+        self, texts: Texts, passage_starts: PassageStarts | None = None
+    ) -> tuple[pa.Table, DefinedForms]:
+        """As `annotate`, with the abbreviations that the texts define, which spares the linker a second search."""
         ...
 
     def threads(self) -> int:

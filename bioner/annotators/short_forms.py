@@ -6,7 +6,6 @@ import numpy as np
 
 from bioner.annotators.repeats import Repeats, first_of_each, matching_pairs, places_among
 from bioner.annotators.spans import Spans
-from bioner.text.abbreviations import definitions_in
 from bioner.text.tokens import Tokens
 
 # The mean confidence, over all its occurrences, that a short form needs if its long form is no mention. Chosen on dev.
@@ -24,7 +23,7 @@ class Definitions(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Tokens, repeats: Repeats) -> "Definitions":
-        offsets = definitions_in(tokens)
+        offsets = tokens.definitions
         if not len(offsets):
             return cls(np.empty(0, np.uint64), *offsets.T[1:])
         short_first, long_first = tokens.ends.searchsorted(offsets.T[1::2], "right")

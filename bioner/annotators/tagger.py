@@ -77,11 +77,12 @@ class Tagger:
         found = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             batch = slice(start, start + _TEXTS_AT_ONCE)
+            own, starts = texts[batch], passage_starts and passage_starts[batch]
             with self._lock:
-                mentions = self._annotator.annotate(texts[batch], passage_starts and passage_starts[batch])
+                mentions, defined = self._annotator.annotate_with_abbreviations(own, starts)
                 if self._linker:
-                    mentions = self._linker.link(mentions, texts[batch], None if mesh is None else mesh[batch])
-            found += mentions_by_text(mentions, len(texts[batch]))
+                    mentions = self._linker.link(mentions, own, None if mesh is None else mesh[batch], defined)
+            found += mentions_by_text(mentions, len(own))
         return found
 
 

@@ -10,7 +10,7 @@ from bioner.linking.mentions import Mentions
 from bioner.linking.name_terms import hashes_of, utf8_of
 from bioner.linking.runs import find, numbered, taken
 from bioner.linking.shapes import Shapes
-from bioner.text.abbreviations import DefinedForms, defined_forms
+from bioner.text.abbreviations import DefinedForms
 
 _NO_DEFINITIONS = (np.empty(0, np.int64),) * 3
 _IS_LOWER, _IS_UPPER = map(Shapes._fields.index, ("is_lower", "is_upper"))
@@ -18,10 +18,10 @@ _SURE_OF_A_LONG_FORM = 0.5
 
 
 def definitions_of(
-    mentions: Mentions, slots: np.ndarray, texts: pa.Array, candidates: Candidates
+    mentions: Mentions, slots: np.ndarray, defined: DefinedForms, candidates: Candidates
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each definition: a mention of its short form, and the slots of its long form and of the mention in that."""
-    found, defined = [_by_initial(mentions, slots)], defined_forms(texts)
+    found = [_by_initial(mentions, slots)]
     if len(defined.text):
         short, long_forms, long_mention = _in_brackets(mentions, slots, defined, len(candidates.catalogue.type_names))
         phrase, spelt_out = _inside(mentions, slots, defined, candidates)

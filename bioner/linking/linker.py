@@ -27,6 +27,7 @@ from bioner.linking.terminologies import open_terminologies
 from bioner.linking.user_lexicons import lexicon_vocabulary
 from bioner.linking.variants import variant_of
 from bioner.model.folder import BUNDLED
+from bioner.text.abbreviations import DefinedForms, defined_forms
 
 _USUAL_THRESHOLD = 0.5
 
@@ -85,8 +86,13 @@ class Linker:
             )
         return cls(catalogue, Ranker.read(folder or BUNDLED), corrections, sources.taxon, notes)
 
-    def link(self, mentions: pa.Table, texts: pa.Array, mesh: pa.Array | None = None) -> pa.Table:
-        """From and to `schema.MENTIONS`. `mesh` lists each text's MeSH headings. Other types keep the ids they have."""
+    def link(
+        self, mentions: pa.Table, texts: pa.Array, mesh: pa.Array | None = None, defined: DefinedForms | None = None
+    ) -> pa.Table:
+        """From and to `schema.MENTIONS`. Other types keep the ids they have.
+
+        `mesh` lists each text's MeSH headings. `defined` has the texts' abbreviations, if the caller has found them.
+        """
         texts = _whole(texts)
         if self._corrections:
             mentions = self._corrections.with_spans(mentions, texts)
@@ -96,7 +102,8 @@ class Linker:
         is_ranked, is_variant = self._is_ranked[types] & (types >= 0), (types == VARIANT) & self._reads_variants
         found, mesh = [], None if mesh is None else _whole(mesh)
         for rows, own, of_texts in Mentions.of(mentions, types).in_batches(is_ranked.nonzero()[0]):
-            found.append(self._ranked(own, rows, texts[of_texts], None if mesh is None else mesh[of_texts]))
+            forms = defined_forms(texts[of_texts]) if defined is None else defined.in_texts(of_texts)
+            found.append(self._ranked(own, rows, texts[of_texts], None if mesh is None else mesh[of_texts], forms))
         if len(rows := is_variant.nonzero()[0]):
             found.append(_variants(mentions["mention"].take(rows).to_pylist(), rows))
         if found:
@@ -115,9 +122,11 @@ class Linker:
             )
         return self._corrections.with_names(table) if self._corrections else table
 
-    def _ranked(self, mentions: Mentions, rows: np.ndarray, texts: pa.Array, mesh: pa.Array | None) -> Denoted:
+    def _ranked(
+        self, mentions: Mentions, rows: np.ndarray, texts: pa.Array, mesh: pa.Array | None, defined: DefinedForms
+    ) -> Denoted:
         self._candidates.make_room()
-        queries = queries_of(mentions, texts, mesh, self._candidates)
+        queries = queries_of(mentions, texts, mesh, defined, self._candidates)
         answers = choose(queries, self._candidates, self._ranker, self._taxon)
         self._side_effects.decide(answers, queries, texts)
         is_sure = (answers.probability >= self._thresholds[queries.entity_type]) | answers.is_listed

@@ -12,6 +12,7 @@ from bioner.linking.mentions import Mentions
 from bioner.linking.organisms import SPECIES_WORDS
 from bioner.linking.runs import best_of, find, numbered, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
+from bioner.text.abbreviations import DefinedForms
 
 _NO_CUES = Cues(*np.empty((len(Cues._fields), 0), np.int64))
 _COMMON_SPECIES = np.array(list(SPECIES_WORDS))
@@ -37,7 +38,9 @@ class Queries(NamedTuple):
     cues: Cues
 
 
-def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candidates: Candidates) -> Queries:
+def queries_of(
+    mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, defined: DefinedForms, candidates: Candidates
+) -> Queries:
     slots = candidates.slots(mentions.strings, mentions.entity_type, mentions.hashes)
     cues = _cues(mentions, slots, texts, mesh, candidates)
     own_taxon = _own_taxa(mentions, cues)
@@ -49,7 +52,7 @@ def queries_of(mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, candi
     example, string = part_mention[first], part_slot[first]
     text = mentions.text[example]
 
-    short, long_form, long_mention = definitions_of(mentions, slots, texts, candidates)
+    short, long_form, long_mention = definitions_of(mentions, slots, defined, candidates)
     keys, short_keys = text << 32 | string, mentions.text[short] << 32 | slots[short]
     as_short = find(short_keys, keys)
     as_long = find(np.where(long_mention >= 0, mentions.text[short] << 32 | long_mention, -1), keys)

@@ -108,7 +108,8 @@ def _tag_batches(
     for batch in batches:
         texts = batch[text_col]
         filled = texts.fill_null("")
-        found = linker.link(annotator.annotate(filled), filled)
+        found, defined = annotator.annotate_with_abbreviations(filled)
+        found = linker.link(found, filled, defined=defined)
         offsets = np.searchsorted(found["text_index"].to_numpy(), np.arange(len(texts) + 1)).astype(np.int32)
         structs = pa.StructArray.from_arrays(
             [column.combine_chunks() for column in found.columns[1:]], fields=MENTION_FIELDS

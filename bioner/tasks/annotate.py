@@ -121,9 +121,9 @@ class _Tagging:
                 self.cache_key, lambda: self.annotator.value.load(device, resources.threads), f"annotator on {device}"
             )
             piece = documents[start:end]
-            found = self.linking.link(
-                annotator.annotate(piece["text"].combine_chunks(), passage_starts_of(piece)), piece
-            )
+            texts = piece["text"].combine_chunks()
+            found, defined = annotator.annotate_with_abbreviations(texts, passage_starts_of(piece))
+            found = self.linking.link(found, piece, defined)
             tables.append(annotation_rows(found, piece["doc_id"]))
             counts.update({"loads": is_fresh, "linked": count_linked(found), f"worker/{worker}": 1})
             counts.update({f"device/{annotator.device}": len(piece), f"threads/{annotator.threads()}": 1})

@@ -23,6 +23,7 @@ from bioner.tables import annotation_rows, flags, with_columns
 
 if TYPE_CHECKING:
     from bioner.linking.linker import Linker
+    from bioner.text.abbreviations import DefinedForms
 
 LINK_COLUMNS = ("concept_ids", "concept_name", "concept_confidence")
 
@@ -66,11 +67,12 @@ class Linking:
         assert self.settings.link
         return linker_for(self.copies, self.settings.link)
 
-    def link(self, mentions: pa.Table, documents: pa.Table) -> pa.Table:
+    def link(self, mentions: pa.Table, documents: pa.Table, defined: "DefinedForms | None" = None) -> pa.Table:
         """`mentions` is `schema.MENTIONS` for these documents."""
         if not self.settings.link:
             return mentions
-        linked = self.linker.link(mentions, documents["text"].combine_chunks(), documents["mesh"].combine_chunks())
+        texts, mesh = documents["text"].combine_chunks(), documents["mesh"].combine_chunks()
+        linked = self.linker.link(mentions, texts, mesh, defined)
         if not self._keeps_own_ids:
             return linked
         # Linking gives every id a confidence, and curators and dictionaries give none.

@@ -1,6 +1,6 @@
 """Find where a text defines abbreviations, after Schwartz and Hearst 2003, with stricter checks on the long form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from bioner.text.characters import JoinedTexts, Texts, chunks_of, join_texts
 from bioner.text.strings import Strings
 
 _CHUNK_CHARACTERS = 1_000_000
-_NO_STRINGS = pa.array([], pa.string())
 
 
 class Abbreviation(NamedTuple):
@@ -30,22 +29,43 @@ class DefinedForms(NamedTuple):
     short_forms: pa.Array
     long_forms: pa.Array
 
+    @classmethod
+    def of(cls, texts: JoinedTexts, definitions: np.ndarray, first_text: int) -> "DefinedForms":
+        """From what `definitions_in` found in these texts, which it numbers from `first_text`."""
+        text, short_start, short_end, long_start, long_end = np.ascontiguousarray(definitions.T)
+        return cls(
+            text + first_text,
+            long_end - texts.text_starts[text],
+            Strings(texts.codes, short_start, short_end).to_arrow(),
+            Strings(texts.codes, long_start, long_end).to_arrow(),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["DefinedForms"]) -> "DefinedForms":
+        if len(parts) == 1:
+            return parts[0]
+        text, long_end, shorts, longs = zip(_NO_FORMS, *parts, strict=True)
+        return cls(np.concatenate(text), np.concatenate(long_end), pa.concat_arrays(shorts), pa.concat_arrays(longs))
+
+    def in_texts(self, texts: slice) -> "DefinedForms":
+        """Those of a run of texts, which it numbers from 0."""
+        rows = slice(*self.text.searchsorted([texts.start, texts.stop]).tolist())
+        return DefinedForms(self.text[rows] - texts.start, *(column[rows] for column in self[1:]))
+
+
+_NO_FORMS = DefinedForms(*[np.empty(0, np.int64)] * 2, *[pa.array([], pa.string())] * 2)
+
 
 def find_abbreviations(text: str) -> Iterator[Abbreviation]:
     return map(Abbreviation._make, definitions_in(join_texts([text]))[:, 1:].tolist())
 
 
 def defined_forms(texts: Texts) -> DefinedForms:
-    indexes, long_ends = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    shorts, longs = [_NO_STRINGS], [_NO_STRINGS]
+    parts = []
     for chunk in chunks_of(texts, _CHUNK_CHARACTERS):
         joined = join_texts(texts[chunk])
-        text, short_start, short_end, long_start, long_end = np.ascontiguousarray(definitions_in(joined).T)
-        indexes.append(text + chunk.start)
-        long_ends.append(long_end - joined.text_starts[text])
-        shorts.append(Strings(joined.codes, short_start, short_end).to_arrow())
-        longs.append(Strings(joined.codes, long_start, long_end).to_arrow())
-    return DefinedForms(*map(np.concatenate, (indexes, long_ends)), *map(pa.concat_arrays, (shorts, longs)))
+        parts.append(DefinedForms.of(joined, definitions_in(joined), chunk.start))
+    return DefinedForms.joined(parts)
 
 
 def definitions_in(texts: JoinedTexts) -> np.ndarray:

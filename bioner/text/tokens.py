@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from bioner.text.abbreviations import definitions_in
 from bioner.text.characters import JoinedTexts, Texts, join_texts
 from bioner.text.hash_index import distinct_hashes
 from bioner.text.scan_loops import scan_tokens
@@ -40,6 +41,11 @@ class Tokens(JoinedTexts):
     def spaced(self) -> np.ndarray:
         """[tokens] whether white space follows."""
         return np.append(self.starts[1:], -1)[: len(self)] != self.ends
+
+    @cached_property
+    def definitions(self) -> np.ndarray:
+        """Those of abbreviations, as `definitions_in` gives them. The rules and the linker share this one search."""
+        return definitions_in(self)
 
     @cached_property
     def word_types(self) -> tuple[np.ndarray, list[str]]:

@@ -29,6 +29,7 @@ from bioner.linking.terminologies import open_terminologies
 from bioner.linking.vocabulary import Vocabulary
 from bioner.model.folder import BUNDLED, find_model
 from bioner.schema import AnnotatedDocument, Document
+from bioner.text.abbreviations import defined_forms
 from bioner.training.alias_counts import alias_table, count_aliases
 from bioner.training.linker_data import (
     LINKED_TYPES,
@@ -155,7 +156,7 @@ def _silver_links(mentions: pa.Table, texts: pa.Array, candidates: Candidates, r
     """The mentions whose links say something about their own string, with those links."""
     mentions = mentions.filter(pc.field("entity_type").isin(LINKED_TYPES))
     types = pc.index_in(mentions["entity_type"], pa.array(LINKED_TYPES)).to_numpy()
-    queries = queries_of(Mentions.of(mentions, types), texts, None, candidates)
+    queries = queries_of(Mentions.of(mentions, types), texts, None, defined_forms(texts), candidates)
     answers = choose(queries, candidates, ranker)
     is_whole = np.bincount(queries.part_mention)[queries.part_mention] == 1
     mentions, query = mentions.take(queries.part_mention[is_whole]), queries.part_query[is_whole]

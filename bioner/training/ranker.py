@@ -20,6 +20,7 @@ from bioner.linking.ranker import Network, Ranker
 from bioner.linking.runs import best_of, distinct, expanded, largest
 from bioner.linking.species import species_choices
 from bioner.schema import ENTITY_TYPES
+from bioner.text.abbreviations import defined_forms
 from bioner.training.linker_data import Labelled
 
 _UNITS = {"name": 32, "document": 24, "species": 16}
@@ -70,7 +71,7 @@ class Lesson:
 
     def documents(self, network: Network) -> Examples:
         self._candidates = candidates = Candidates(self._catalogue, network)
-        self._queries = queries = queries_of(self._mentions, self._texts, None, candidates)
+        self._queries = queries = queries_of(self._mentions, self._texts, None, defined_forms(self._texts), candidates)
         self._senses = senses = senses_in_context(queries, candidates, None)
         query, concept = self._answers(queries)
         sense = senses.candidate["sense"]

@@ -16,6 +16,7 @@ from bioner.engine.in_process import InProcessEngine
 from bioner.schema import MENTIONS
 from bioner.tables import table_of
 from bioner.tasks import tagged_sets
+from bioner.text.abbreviations import defined_forms
 
 
 class InProcess(InProcessEngine, nullcontext):
@@ -49,6 +50,9 @@ class Capitals:
         return table_of(
             [(index, *match.span(), match[0], "gene", 0.5, [], *[None] * 4) for index, match in found], MENTIONS
         )
+
+    def annotate_with_abbreviations(self, texts, passage_starts=None):
+        return self.annotate(texts, passage_starts), defined_forms(texts)
 
 
 @contextmanager
