@@ -10,7 +10,7 @@ from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.organisms import HUMAN, class_bits
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, distinct, largest, numbered, taken
+from bioner.linking.runs import best_of, bits_of_any, distinct, largest, numbered, taken
 from bioner.linking.shapes import Shapes
 from bioner.linking.species_cues import HEADING, NAMED
 
@@ -96,8 +96,7 @@ def _species_fit(
     named = (cues.kind == NAMED) | (cues.kind == HEADING)
     first, group = distinct((cues.text << 32 | cues.taxon)[named])
     text, taxa = cues.text[named][first], cues.taxon[named][first]
-    any_named = np.zeros(texts, np.int16)
-    np.bitwise_or.at(any_named, text, class_bits(taxa))
+    any_named = bits_of_any(class_bits(taxa), text, texts)
     commonest = taken(taxa, best_of(np.bincount(group), text, texts), HUMAN)
 
     of_genes, gene = query[genes], candidate.take(genes)

@@ -83,6 +83,10 @@ def _by_initial(mentions: Mentions, slots: np.ndarray) -> tuple[np.ndarray, ...]
     is_short = (first >= ord("A")) & (first <= ord("Z")) & ((second == ord(".")) | (second == ord(" ")))
     if not is_short.any():
         return _NO_DEFINITIONS
+    # The pattern below is slow, so it sees only the names that begin as a short one in their text does.
+    openings = mentions.text[species] << 8 | first
+    may_match = find(openings[is_short], openings) >= 0
+    species, is_short = species[may_match], is_short[may_match]
     initials = pc.replace_substring_regex(
         mentions.strings.take(species), r"^([A-Z])[a-z]*\.? ?\b([a-z]{3,}).*", r"\1 \2"
     )

@@ -14,7 +14,7 @@ from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.negation import are_negated
 from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, distinct, largest
+from bioner.linking.runs import best_of, bits_of_any, distinct, largest
 from bioner.linking.shapes import shapes_of
 from bioner.linking.word_classes import GREEK_LETTERS
 
@@ -57,9 +57,8 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     found = matches_of(catalogue, names, types)
     of_string = _tally(found, found.string, len(strings))
     is_unlinked = found.concept == NO_CONCEPT
-    unlinked = Matches(*(column[is_unlinked] for column in found))
+    unlinked, found = found.select(is_unlinked.nonzero()[0]), found.select((~is_unlinked).nonzero()[0])
     against = _tally(unlinked, unlinked.string, len(strings))
-    found = Matches(*(column[~is_unlinked] for column in found))
 
     senses = catalogue.sense[found.concept]
     first, pair = distinct(found.string * len(catalogue) + senses)
@@ -93,13 +92,12 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     fit = (_LEVELS - found.level) * 1e6 + (found.source == Source.PREFERRED) * 1e5 + np.minimum(found.times, 1e4)
     # Among equals the lowest concept wins, whatever order the names came in.
     member = found.concept[best_of(fit - found.concept / len(catalogue), pair, len(first))]
-    named_in, written_in = np.zeros((2, len(first)), np.int16)
     of_genes = (types[found.string] == GENE).nonzero()[0]
-    bits = class_bits(catalogue.taxon[found.concept[of_genes]])
-    np.bitwise_or.at(named_in, pair[of_genes], bits)
-    np.bitwise_or.at(written_in, pair[of_genes], bits * (found.level[of_genes] == EXACT))
-    is_use = (found.level[of_genes] == EXACT) & (found.source[of_genes] < Source.PREFERRED)
-    cells = pair[of_genes] * CLASS_COUNT + class_of(catalogue.taxon[found.concept[of_genes]])
+    taxon, gene, is_exact = catalogue.taxon[found.concept[of_genes]], pair[of_genes], found.level[of_genes] == EXACT
+    bits = class_bits(taxon)
+    named_in, written_in = (bits_of_any(own, gene, len(first)) for own in (bits, bits * is_exact))
+    is_use = is_exact & (found.source[of_genes] < Source.PREFERRED)
+    cells = gene * CLASS_COUNT + class_of(taxon)
     uses = np.bincount(cells, found.times[of_genes] * is_use, len(first) * CLASS_COUNT).reshape(-1, CLASS_COUNT)[:, :3]
 
     closest = PART - largest(PART - found.level, pair, len(first))
@@ -126,7 +124,8 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         )
         is_by_chance = (has_greek & is_named[:, FOLDED] & ~is_named[:, LOOSE]) | (is_slight & ~is_named[:, EXACT])
         is_ruled_out |= is_gene & is_by_chance & ~is_preferred
-    return Evidence(*(column[~is_ruled_out] for column in evidence)) if is_ruled_out.any() else evidence, shapes
+    kept = (~is_ruled_out).nonzero()[0]
+    return Evidence(*(column.take(kept, 0) for column in evidence)) if len(kept) < len(string) else evidence, shapes
 
 
 def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]:

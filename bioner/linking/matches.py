@@ -27,6 +27,9 @@ class Matches(NamedTuple):
     # The share of the string that was matched, less a little where it was matched loosely.
     share: np.ndarray
 
+    def select(self, rows: np.ndarray) -> "Matches":
+        return Matches(*(column.take(rows) for column in self))
+
 
 def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches:
     keys, count = names.keys, len(types)

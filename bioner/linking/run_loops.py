@@ -75,6 +75,12 @@ def find_best(values: Doubles, groups: FixedInts, best: Ints) -> None:
 
 
 @compiled
+def join_bits(bits: FixedInts, groups: FixedInts, joined: Ints) -> None:
+    for place in range(len(bits)):
+        joined[groups[place]] |= bits[place]
+
+
+@compiled
 def mix(values: FixedInts, mixed: Ints) -> None:
     for place in range(len(values)):
         bits = np.uint64(values[place])

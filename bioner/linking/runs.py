@@ -79,6 +79,13 @@ def largest(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     return result
 
 
+def bits_of_any(bits: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """[count] the bits that any value of each group has set."""
+    result = np.zeros(count, np.int64)
+    run_loops.join_bits(_whole(bits), _whole(groups), result)
+    return result.astype(bits.dtype)
+
+
 def best_of(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """[count] the first place of each group's largest value, or -1 if it has none above 0."""
     best = np.empty(count, np.int64)
