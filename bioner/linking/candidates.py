@@ -51,6 +51,8 @@ _CANDIDATE = np.dtype(
         ("uses", np.float32, 3),
         ("is_whole", bool),
         ("is_listed", bool),
+        ("is_family_alias", bool),
+        ("is_bacterial_alias", bool),
     ],
     align=True,
 )
@@ -125,7 +127,7 @@ class Candidates:
     def _add(self, strings: pa.Array, types: np.ndarray) -> None:
         evidence, shapes = gather_evidence(self.catalogue, strings, types)
         probability = self._network.probabilities(evidence.features, evidence.string)
-        rank = evidence.rank_in_mesh * (probability >= _LEAST_PROBABILITY_OF_OFFICIAL)
+        rank = evidence.rank_in_mesh * ((probability >= _LEAST_PROBABILITY_OF_OFFICIAL) | evidence.is_unopposed)
         gain = probability * (_ODDS_BY_RANK_IN_MESH[rank] - 1)
         probability = ((probability + gain) / (1 + np.bincount(evidence.string, gain)[evidence.string])).astype(
             np.float32

@@ -52,6 +52,7 @@ def choose(queries: Queries, candidates: Candidates, ranker: Ranker, taxon: int 
     pro, contra = (own ** (1 / _TEMPERATURE_OF_DISEASES) for own in (probability[diseases], 1 - probability[diseases]))
     probability[diseases] = pro / (pro + contra)
     concept[(queries.entity_type == GENE) & (probability < _LEAST_PROBABILITY_OF_A_GENE) & ~is_listed] = -1
+    concept[taken(senses.is_by_chance, best)] = -1
     genes = ((queries.entity_type == GENE) & (taken(catalogue.taxon, concept) > 0)).nonzero()[0]
     candidate = senses.candidate.take(best[genes])
     if taxon:

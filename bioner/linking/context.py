@@ -7,10 +7,10 @@ import numpy as np
 from bioner.linking.candidates import Candidates
 from bioner.linking.evidence import sense_features
 from bioner.linking.keys import DISEASE, GENE
-from bioner.linking.organisms import HUMAN, class_bits
+from bioner.linking.organisms import COMMON_SPECIES, HUMAN, class_bits
 from bioner.linking.queries import Queries
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, bits_of_any, distinct, largest, numbered, taken
+from bioner.linking.runs import best_of, bits_of_any, distinct, find, largest, numbered, taken
 from bioner.linking.shapes import Shapes
 from bioner.linking.species_cues import HEADING, NAMED
 
@@ -29,6 +29,8 @@ class Senses(NamedTuple):
     is_listed: np.ndarray
     # Whether the document defines this acronym of a chemical or a disease as something that is not known to be it.
     is_redefined: np.ndarray
+    # Whether only an alias speaks for this gene, where the name is more likely a family's or a microbe's gene's.
+    is_by_chance: np.ndarray
     features: np.ndarray
 
 
@@ -82,7 +84,16 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     listed = np.where(is_defined, is_listed[:, _LONG_FORM] + is_listed[:, _LONG_MENTION], is_listed[:, _OWN]) > 0
     is_acronym = (shapes[:, _IS_SHORT] > 0) & is_given[:, _LONG_FORM] & (queries.entity_type <= DISEASE)
     is_redefined = is_acronym[query] & (probability[:, _LONG_FORM] + probability[:, _LONG_MENTION] == 0)
-    return Senses(query, candidate, listed, is_redefined, features)
+    is_lookalike = found["is_bacterial_alias"] & _name_a_microbe(queries)[queries.text[query[pair]]]
+    is_by_chance = np.bincount(pair, ~(found["is_family_alias"] | is_lookalike), len(first)) == 0
+    return Senses(query, candidate, listed, is_redefined, is_by_chance, features)
+
+
+def _name_a_microbe(queries: Queries) -> np.ndarray:
+    """[texts] whether it names E. coli or a rarely studied species, as most of those are microbes."""
+    cues, found = queries.cues, np.zeros(queries.text.max(initial=0) + 1, bool)
+    found[cues.text[(cues.kind == NAMED) & (find(COMMON_SPECIES, cues.taxon) < 0)]] = True
+    return found
 
 
 def _species_fit(

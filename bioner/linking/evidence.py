@@ -1,30 +1,33 @@
 """What the vocabularies say for each sense that a string may have, as features for the ranker."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioner.linking.capitals import in_plain_case
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.keys import DISEASE, GENE, SPECIES, Names
+from bioner.linking.keys import DISEASE, GENE, Names
 from bioner.linking.matches import BAG, EXACT, FOLDED, LOOSE, PART, Matches, matches_of
 from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.negation import are_negated
-from bioner.linking.organisms import CLASS_COUNT, class_bits, class_of
+from bioner.linking.organisms import CLASS_COUNT, MAMMAL_BITS, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
 from bioner.linking.runs import best_of, bits_of_any, distinct, largest
-from bioner.linking.shapes import shapes_of
+from bioner.linking.shapes import are_bacterial_symbols, shapes_of
 from bioner.linking.word_classes import GREEK_LETTERS
 
 _LEVELS = PART + 1
 _GREEK_NAME = f"({'|'.join(GREEK_LETTERS)})"
-_WORD_IN_CAPITALS = re.compile(r"(?=\D*$).*[A-Z]{6}")
 # What one document of each of the alias table's sources is worth, where their counts are pooled.
 _WORTH = np.array([3, 1, 0.5], np.float32)
 # With so many gold documents, and half of all, it is a convention that "AKT" stands for AKT1.
 _LEAST_GOLD_FOR_A_MEMBER = 5
+# So many gold documents may give a heading another concept by mistake, as one gives "tetanus" that of tetany.
+_MOST_SLIPS = 2
+# A gold document that gives a name no single gene has two votes, and one of another system's has one.
+_LEAST_VOTES_FOR_A_FAMILY = 2
 
 
 class Evidence(NamedTuple):
@@ -44,14 +47,20 @@ class Evidence(NamedTuple):
     is_listed: np.ndarray
     # Whether the whole string matches a name by any key.
     is_close: np.ndarray
-    # For a disease that is no acronym: 2 if it is the sense's heading in MeSH, 1 if an entry term, or 0.
+    # Unless it is an acronym: 2 if it is the sense's heading in MeSH, 1 if a disease's entry term, or 0.
     rank_in_mesh: np.ndarray
+    # Whether it is the sense's heading, and too few gold documents say otherwise to make that a convention.
+    is_unopposed: np.ndarray
+    # Whether the training text takes it for a family, and only a terminology's alias gives it to this gene.
+    is_family_alias: np.ndarray
+    # Whether it is written as the genes of bacteria are, and nothing but an alias gives it to this gene of a mammal.
+    is_bacterial_alias: np.ndarray
     features: np.ndarray
 
 
 def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) -> tuple[Evidence, np.ndarray]:
     """Also gives [strings, fields of `Shapes`]."""
-    names = Names(_without_shouting(strings, types), types)
+    names = Names(in_plain_case(strings, types), types)
     written = shapes_of(names.plain, names.sizes)
     shapes = feature_rows(*written)
     found = matches_of(catalogue, names, types)
@@ -102,14 +111,26 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
 
     closest = PART - largest(PART - found.level, pair, len(first))
     is_whole = closest <= BAG
-    is_spelt_out = ~written.is_short & ~written.is_upper & (types == DISEASE)
+    kind, is_spelt_out = types[string], (~written.is_short & ~written.is_upper)[string]
     is_heading, is_entry_term = (is_listed[:, FOLDED, :2] | is_listed[:, BAG, :2]).T
-    rank_in_mesh = np.maximum(2 * is_heading, is_entry_term) * (is_spelt_out[string] & ~catalogue.is_mondo[sense])
-    from_lexicon, is_gene = catalogue.uses_lexicon[types[string]], types[string] == GENE
+    has_few_rivals = all_gold - counts[:, BAG, Source.GOLD] <= _MOST_SLIPS
+    # A chemical's heading counts for less, as MeSH's "Alcohols" is a class, and gold's "alcohol" is ethanol.
+    is_chemical_heading = is_listed[:, FOLDED, 0] & has_few_rivals
+    rank = np.where(kind == DISEASE, np.maximum(2 * is_heading, is_entry_term), 2 * is_chemical_heading)
+    rank_in_mesh = rank * (is_spelt_out & (kind <= DISEASE) & ~catalogue.is_mondo[sense])
+    is_unopposed = (rank_in_mesh == 2) & has_few_rivals
+    from_lexicon, is_gene = catalogue.uses_lexicon[kind], kind == GENE
     is_preferred = np.where(from_lexicon, is_heading, is_listed[:, EXACT, 0])
     is_sure = from_lexicon & is_whole & (~is_gene | is_preferred | is_named[:, EXACT])
+    # How often each source gave this gene the name, in any spelling. Silver only echoes the terminologies.
+    gold, machine, silver = (counts[:, FOLDED] + counts[:, LOOSE]).T
+    is_alias = is_gene & ~from_lexicon & ~is_listed[:, FOLDED, 0] & (gold + machine == 0)
+    family_votes = 2 * against[:, BAG, Source.GOLD] + against[:, BAG, Source.MACHINE]
+    is_family_alias = is_alias & (silver == 0) & (family_votes[string] >= _LEAST_VOTES_FOR_A_FAMILY)
+    is_bacterial_alias = is_alias & are_bacterial_symbols(names.plain)[string] & (named_in & MAMMAL_BITS != 0)
     evidence = Evidence(
-        string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, rank_in_mesh, features
+        *(string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, rank_in_mesh),
+        *(is_unopposed, is_family_alias, is_bacterial_alias, features),
     )
     is_convention = counts[:, BAG, Source.GOLD] >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
     is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention
@@ -134,16 +155,6 @@ def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]
         log_counts(catalogue.popularity[senses]) / 3,
         catalogue.is_last_resort[senses],
     ]
-
-
-def _without_shouting(strings: pa.Array, types: np.ndarray) -> pa.Array:
-    """Old titles are in capitals, but "DUODENAL ULCER" is no acronym. In genes and cell lines, case tells more."""
-    is_shouted = pc.ascii_is_upper(strings).to_numpy(zero_copy_only=False) & ((types <= DISEASE) | (types == SPECIES))
-    rows = is_shouted.nonzero()[0]
-    is_shouted[rows] = [bool(_WORD_IN_CAPITALS.match(name)) for name in strings.take(rows).to_pylist()]
-    if not is_shouted.any():
-        return strings
-    return pc.replace_with_mask(strings, is_shouted, pc.utf8_lower(strings.filter(is_shouted)))
 
 
 def _tally(found: Matches, owners: np.ndarray, count: int) -> np.ndarray:

@@ -39,6 +39,7 @@ SPECIES_WORDS = {
     9940: "sheep ovine",
     9986: "rabbit rabbits",
 }
+COMMON_SPECIES = np.array(list(SPECIES_WORDS))
 # These say that a study is of people, but not that the next word is a human gene.
 PEOPLE_WORDS = "patient patients people women men children participants volunteers individuals cohort probands"
 # These suggest that genes were altered in an animal, which is mostly a mouse.
@@ -85,3 +86,6 @@ def class_of(taxa: np.ndarray) -> np.ndarray:
 def class_bits(taxa: np.ndarray) -> np.ndarray:
     """One bit for each taxon's class, or none for the taxon 0. So a set of classes is one number."""
     return ((1 << class_of(taxa)) * (taxa > 0)).astype(np.int16)
+
+
+MAMMAL_BITS = int(class_bits(np.array([HUMAN, MOUSE, RAT])).sum())

@@ -9,13 +9,12 @@ from bioner.linking.candidates import Candidates
 from bioner.linking.definitions import definitions_of
 from bioner.linking.keys import CELL_LINE, GENE, SPECIES
 from bioner.linking.mentions import Mentions
-from bioner.linking.organisms import SPECIES_WORDS
+from bioner.linking.organisms import COMMON_SPECIES
 from bioner.linking.runs import best_of, find, numbered, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
 from bioner.text.abbreviations import DefinedForms
 
 _NO_CUES = Cues(*np.empty((len(Cues._fields), 0), np.int64))
-_COMMON_SPECIES = np.array(list(SPECIES_WORDS))
 
 
 class Queries(NamedTuple):
@@ -87,7 +86,7 @@ def _cues(
     taxon = taken(candidates.catalogue.taxon[found["member"]], best)
     is_cells = mentions.entity_type[rows] == CELL_LINE
     # The common organisms are found by their words, also where the annotator does not look for species.
-    kept = (taxon > 0) & (is_cells | (find(_COMMON_SPECIES, taxon) < 0))
+    kept = (taxon > 0) & (is_cells | (find(COMMON_SPECIES, taxon) < 0))
     rows = rows[kept]
     linked = Cues(
         mentions.text[rows],

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioner.linking.name_terms import utf8_of
 from bioner.linking.ranker import log_counts
 from bioner.linking.runs import sums_between
 
 _GREEK = re.compile(b"alpha|beta|gamma")
+_BACTERIAL_SYMBOL = r"^([A-Za-z][a-z]{2}[A-Z]|[a-z]{3})\d?$"
 
 
 class Shapes(NamedTuple):
@@ -55,3 +57,8 @@ def shapes_of(strings: pa.Array, terms: np.ndarray) -> Shapes:
         (data[ends - 1] == ord("s")) & (length > 0),
         *(prefix == ord(letter) for letter in "hmr"),
     )
+
+
+def are_bacterial_symbols(strings: pa.Array) -> np.ndarray:
+    """Three letters and a capital, as in "cagA" and its protein "CagA", or small letters alone, as in "stx1"."""
+    return pc.match_substring_regex(strings, _BACTERIAL_SYMBOL).to_numpy(zero_copy_only=False)

@@ -20,7 +20,7 @@ _WORDS_A_HEADING = 2
 # A review may name hundreds of species. Those that it names most are the ones considered.
 _MOST_SPECIES = 8
 _USUAL_SPECIES = np.array([organisms.HUMAN, organisms.MOUSE, organisms.RAT])
-_COMMON_SPECIES = np.array([*organisms.SPECIES_WORDS, organisms.E_COLI])
+_COMMON_SPECIES = np.array([*organisms.COMMON_SPECIES, organisms.E_COLI])
 
 
 class Choices(NamedTuple):

@@ -73,6 +73,13 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
         ("[Drug-induced liver injury|disease] and [hepatotoxicity|disease].", ["MESH:D056486"] * 2),
         ("[Allergic diseases|disease] eased after [aspirin|chemical].", ["MESH:D006967", "MESH:D001241"]),
         ("[Tetanus|disease] and [febrile neutropenia|disease].", ["MESH:D013742", "MESH:D064147"]),
+        ("A case of [tetanus|disease], with [mania|disease].", ["MESH:D013742", "MESH:D000087122"]),
+        ("They took [escitalopram|chemical]. [Alcohol|chemical] was barred.", ["MESH:D000089983", "MESH:D000431"]),
+        (
+            "[Listeria monocytogenes|species] needs [actA|gene], not [apoE|gene].",
+            ["NCBITaxon:1639", "", "NCBIGene:348"],
+        ),
+        ("Patients had little [apoJ|gene].", ["NCBIGene:1191"]),
         ("[Acetic and lactic acids|chemical] rose.", ["MESH:D019342 MESH:D019344"]),
         ("[Huntington's|disease] and [immune dysregulation|disease].", ["MESH:D006816", "MESH:D007154"]),
         ("[Left Wilms tumor|disease] and [cholera infection|disease].", ["MESH:D009396", "MESH:D002771"]),
@@ -82,6 +89,18 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
 )
 def test_ids(text, expected):
     assert ids(bundled_linker(), text) == expected
+
+
+@pytest.mark.parametrize(
+    "name", ["alcohol|chemical", "hypopnea|disease", "viral respiratory infections|disease", "renal fibrosis|disease"]
+)
+def test_a_title_links_as_running_text_does(name):
+    words, entity_type = name.split("|")
+    plain, *others = (
+        ids(bundled_linker(), f"[{own}|{entity_type}]")
+        for own in (words, words.capitalize(), words.title(), words.upper())
+    )
+    assert others == [plain] * 3
 
 
 @pytest.mark.parametrize(
@@ -166,13 +185,16 @@ def test_a_batch_may_be_empty_or_lack_sentences():
 
 def test_a_document_gets_the_same_links_in_any_batch_and_with_any_cache(abstracts, monkeypatch):
     texts = pa.array(abstracts[:120])
-    mentions = pack_model(None).load().annotate(texts)
+    annotator = pack_model(None).load()
+    annotator.chunk_characters = 20_000
+    mentions, defined = annotator.annotate_with_abbreviations(texts)
     together = mentions_by_text(Linker.open(LinkSources(BUNDLED)).link(mentions, texts), len(texts))
     assert sum(bool(mention.concept_ids) for found in together for mention in found) > len(mentions) / 2
     monkeypatch.setattr(candidates, "_MOST_STRINGS", 200)
     monkeypatch.setattr("bioner.linking.mentions._MENTIONS_AT_ONCE", 150)
     linker = Linker.open(LinkSources(BUNDLED))
     assert mentions_by_text(linker.link(mentions, texts), len(texts)) == together
+    assert mentions_by_text(linker.link(mentions, texts, defined=defined), len(texts)) == together
     for index in random.Random(0).sample(range(len(texts)), len(texts)):
         own = mentions.filter(pc.field("text_index") == index)
         own = own.set_column(0, "text_index", pa.array([0] * len(own), pa.int32()))

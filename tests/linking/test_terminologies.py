@@ -14,10 +14,12 @@ import pytest
 from bioner.download import http
 from bioner.download.terminologies import _GENE_FILES
 from bioner.errors import BionerError
+from bioner.formats.lexicons.concept import Concept
 from bioner.formats.lexicons.mesh import read_mesh
 from bioner.formats.lexicons.publishers import read_cellosaurus
 from bioner.linking.linker import Linker
 from bioner.linking.sources import LinkSources
+from bioner.linking.terminologies import write_terminologies
 from bioner.model.folder import BUNDLED
 from tests.support.commands import blocks
 from tests.support.linking import ids, linked
@@ -192,6 +194,18 @@ def test_the_index_adds_to_the_alias_table(fetch, tmp_path):
         ("NCBITaxon:10090", [], ["OMIM:1", "HGNC:2"]),
         (None, None, None),
     ]
+
+
+def test_an_alias_does_not_give_a_family_to_one_member(tmp_path):
+    genes = {901: ("ZORP1", ["C1q", "PARP", "BLIP"]), 902: ("PTH", [])}
+    write_terminologies(
+        [Concept(f"NCBIGene:{at}", name, "gene", own, taxon=9606, popularity=900) for at, (name, own) in genes.items()],
+        [],
+        tmp_path,
+    )
+    linker = Linker.open(LinkSources(BUNDLED, tmp_path))
+    assert ids(linker, "In patients, [C1q|gene] and [PARP|gene] rose.") == ["", ""]
+    assert ids(linker, "In patients, [BLIP|gene] and [PTH|gene] rose.") == ["NCBIGene:901", "NCBIGene:902"]
 
 
 def test_a_second_run_fetches_and_builds_only_what_is_new(fetch, server, tmp_path):
