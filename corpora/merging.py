@@ -23,6 +23,10 @@ _TEACHER_INSISTS = 0.9
 _HUMAN = "NCBITaxon:9606"
 _DOCUMENTS_OF_A_STEM = 20
 _NUMBERED = re.compile(r"\b([^\W\d_]{2,8})(?:1[-–])?\d{1,3}\b")
+# Three words or more, with no number.
+_LONG_NAME = re.compile(r"[A-Za-z]{3,}( [A-Za-z]{3,}){2,}")
+# What follows a disease's name where it stands for the gene or protein: "TSC complex", "… complex (TSC) 1".
+_AS_A_GENE = re.compile(r"( \(\w+\))?[ -]?(\d|(gene|protein|complex|pathway|signal|subunit|tumou?r suppressor))")
 _DEFINITIONS_OF_A_TERM = 3
 _DEFINITIONS_THAT_OUTWEIGH_GOLD = 40
 
@@ -116,6 +120,35 @@ def with_names(labels: list[Mention], sources: Sources, evidence: NameEvidence) 
         elif verdict is not Verdict.NO_MENTION and not sure:
             labels.append(_label(name, False))
     return labels
+
+
+def with_diseases_by_name(labels: list[Mention], sources: Sources) -> list[Mention]:
+    """A long name that the terminologies have only for a disease is one, and so is its short form.
+
+    A teacher takes a disease for a gene where genes are named after it, as after "tuberous sclerosis complex".
+    """
+    text, names = sources.annotated.document.text, defaultdict(list)
+    for name in sources.names:
+        names[name.start_char, name.end_char].append(name)
+    mistaken = {
+        label
+        for label in labels
+        if label.entity_type == "gene"
+        and _LONG_NAME.fullmatch(label.mention)
+        and (own := names[label.start_char, label.end_char])
+        and all(name.entity_type == "disease" for name in own)
+        and not _AS_A_GENE.match(text, label.end_char)
+    }
+    if not mistaken:
+        return labels
+    ends = {label.end_char for label in mistaken}
+    short_forms = {text[own.short_start : own.short_end] for own in find_abbreviations(text) if own.long_end in ends}
+    mistaken |= {
+        label
+        for label in labels
+        if label.entity_type == "gene" and label.mention in short_forms and not _AS_A_GENE.match(text, label.end_char)
+    }
+    return [label._replace(entity_type="disease", confidence=SURE) if label in mistaken else label for label in labels]
 
 
 def gene_stems(documents: Iterable[Sequence[Mention]]) -> set[str]:

@@ -126,6 +126,7 @@ def write_silver(
         for sources, first_labels in own:
             document = sources.annotated.document
             labels = merging.with_names(list(first_labels), sources, evidence)
+            labels = merging.with_diseases_by_name(labels, sources)
             labels = merging.with_whole_terms(labels, document.text, terms)
             if kind not in PUBTATOR_3:
                 labels = merging.with_hints(labels, sources.hints)

@@ -118,7 +118,7 @@ class Names:
         share, types = letters / self._sums(terms.length)[name], self._types[name]
         parts = Parts(name, self._key(bag, types, 2), self._key(loose, types, 3), share)
         is_enough = (letters > 2) & (loose != 0) & ((types != CHEMICAL) | (share >= _LEAST_SHARE_OF_CHEMICAL))
-        is_enough &= find_sorted(_vague_heads(), parts.loose) < 0
+        is_enough &= ~are_vague(parts.loose)
         return Parts(*(column[is_enough] for column in parts))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
@@ -134,6 +134,11 @@ def mixed(values: np.ndarray) -> np.ndarray:
     bits = np.empty(len(values), np.int64)
     mix(np.ascontiguousarray(values), bits)
     return bits
+
+
+def are_vague(loose_keys: np.ndarray) -> np.ndarray:
+    """Whether each of these names of diseases is only a word such as "disorder" or "loss"."""
+    return find_sorted(_vague_heads(), loose_keys) >= 0
 
 
 @cache

@@ -96,13 +96,13 @@ def _concepts(aliases: pa.Table, terminologies: Vocabulary) -> pa.Table:
         concept = concepts.setdefault(concept_id, unknown)
         concept["entity_type"] = concept["entity_type"] or entity_type
         strings[concept["orthologue"] or concept_id][name] += 3 * gold + machine + silver
-    key_of = _bag_keys([*(concept["name"] for concept in concepts.values()), *aliases["name"].to_pylist()])
+    key_of = _keys_by_name([*(concept["name"] for concept in concepts.values()), *aliases["name"].to_pylist()])
     for concept_id, concept in concepts.items():
         concept["name"] = _fittest(concept, strings[concept["orthologue"] or concept_id], key_of)
     return pa.Table.from_pylist(list(concepts.values()), ALIAS_CONCEPTS)
 
 
-def _fittest(concept: dict, strings: Counter[str], key_of: dict[str, int]) -> str:
+def _fittest(concept: dict, strings: Counter[str], key_of: dict[str, tuple[int, int]]) -> str:
     """The official name if the text has it, else that in the text's words, else the commonest that is no acronym."""
     official, is_symbol = concept["name"], concept["entity_type"] in ("gene", "cell_line")
     if official in strings:
@@ -111,11 +111,14 @@ def _fittest(concept: dict, strings: Counter[str], key_of: dict[str, int]) -> st
     def fitness(name: str) -> tuple[bool, bool, bool, int, bool, int, str]:
         is_spelt_out = is_symbol or len(name) > _LONGEST_ACRONYM or name[1:].islower()
         is_plain = is_symbol or not name.isupper()
-        return key_of[name] == key_of[official], is_spelt_out, is_plain, strings[name], " " in name, -len(name), name
+        # A symbol's parts have an order: "2nos" is no way to write NOS2.
+        is_alike = key_of[name][is_symbol] == key_of[official][is_symbol]
+        return is_alike, is_spelt_out, is_plain, strings[name], " " in name, -len(name), name
 
     return max(strings, key=fitness)
 
 
-def _bag_keys(names: list[str]) -> dict[str, int]:
-    keys = Names(pa.array(names, pa.string()), np.full(len(names), ENTITY_TYPES.index("chemical"))).keys.bag
-    return dict(zip(names, keys.tolist(), strict=True))
+def _keys_by_name(names: list[str]) -> dict[str, tuple[int, int]]:
+    """The key of each name's words in any order, and that of its letters in their order."""
+    keys = Names(pa.array(names, pa.string()), np.full(len(names), ENTITY_TYPES.index("chemical"))).keys
+    return dict(zip(names, zip(keys.bag.tolist(), keys.folded.tolist(), strict=True), strict=True))

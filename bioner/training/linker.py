@@ -24,6 +24,7 @@ from bioner.linking.keys import CHEMICAL, DISEASE
 from bioner.linking.mentions import Mentions
 from bioner.linking.queries import queries_of
 from bioner.linking.ranker import Ranker
+from bioner.linking.runs import taken
 from bioner.linking.sources import MODEL_FILES, RANKER_FILE, has_linker
 from bioner.linking.terminologies import open_terminologies
 from bioner.linking.vocabulary import Vocabulary
@@ -166,6 +167,10 @@ def _silver_links(mentions: pa.Table, texts: pa.Array, candidates: Candidates, r
     # The link of an undefined acronym only repeats what the counts said already.
     is_acronym = pc.match_substring_regex(mentions["mention"], _ACRONYM).to_numpy()
     is_guess = is_acronym & np.isin(queries.entity_type[query], (CHEMICAL, DISEASE))
+    # A long form that was linked only through its short form may mean anything else with the same initials.
+    owner, place = candidates.of(queries.string)
+    is_own = candidates.candidates["sense"][place] == taken(candidates.catalogue.sense, answers.concept)[owner]
+    is_guess |= (np.bincount(owner, is_own, len(queries.string)) == 0)[query]
     # That a name is unknown is no evidence against it, but that a short form stands for something unknown is.
     return with_ids(mentions, lists).filter((queries.long_form[query] >= 0) | (is_linked & ~is_guess))
 

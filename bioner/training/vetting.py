@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from bioner.formats.lexicons.corrections import Correction
 from bioner.linking.aliases import ALIASES, COUNTS
-from bioner.linking.keys import DISEASE, GENE, Names
+from bioner.linking.keys import DISEASE, GENE, Names, are_vague
 from bioner.linking.name_index import Source
 from bioner.linking.organisms import HUMAN
 from bioner.linking.runs import distinct, find, largest, taken
@@ -24,13 +24,16 @@ from bioner.tables import with_columns
 
 # It gives a composite mention only one of its ids, and is misled by a short form inside a name.
 _COMPOSITE = r" and | or |\d/\d| \([A-Z]+\)"
-# A disease with so many kinds is a harmless answer for a name that shares no word with it.
+# A class with so many kinds is a harmless answer for a name that shares no word with it. "Adenocarcinoma" has as many
+# kinds, but is no answer for "tubular injury", so the name counts too.
 _LEAST_KINDS_OF_A_CLASS = 40
+_NAME_OF_A_CLASS = "Diseases|Disorders|Neoplasms|Abnormalities|Infections|Injuries|Manifestations|Symptoms"
 _MOST_WORDS = 6
 _COUNT_OF_A_FIX = 20
 # With so many gold documents, it is a convention that a family's name stands for one member, as "NF-kappaB" does.
 _LEAST_GOLD_FOR_A_MEMBER = 3
 _LONGEST_ACRONYM = 5
+_LONGEST_SYMBOL_BY_CASE = 3
 
 
 def vetted(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
@@ -58,19 +61,23 @@ def vetted(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
 
     diseases = terminologies.concepts.filter(pc.field("entity_type") == "disease")
     kinds = Counter(pc.list_flatten(diseases["parents"]).to_pylist())
-    is_class = np.array(
-        [kinds[concept_id] >= _LEAST_KINDS_OF_A_CLASS for concept_id in counts["concept_id"].to_pylist()], bool
-    )
-    doubted = np.flatnonzero((types == DISEASE) & is_spelt_out & (concept >= 0) & ~is_class)
+    broad = diseases.filter(pc.match_substring_regex(pc.field("name"), _NAME_OF_A_CLASS))["concept_id"].to_pylist()
+    classes = [concept_id for concept_id in broad if kinds[concept_id] >= _LEAST_KINDS_OF_A_CLASS]
+    is_class = pc.is_in(counts["concept_id"], pa.array(classes, pa.string())).to_numpy()
+    doubted = np.flatnonzero((types == DISEASE) & is_spelt_out & (concept >= 0))
     # MeSH files anxiety under behaviour, so the terminologies have no names for it.
     doubted = doubted[terminologies.concepts["entity_type"].take(concept[doubted]).is_valid().to_numpy()]
     is_far_fetched = np.zeros(len(names), bool)
-    is_far_fetched[doubted] = ~_holds_a_name(names.take(doubted).to_pylist(), concept[doubted], terminologies)
+    strings = names.take(doubted).to_pylist()
+    is_far_fetched[doubted] = ~_are_plausible(strings, concept[doubted], is_class[doubted], terminologies)
     return counts.filter(~(is_contradicted | is_far_fetched))
 
 
 def without_families(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
-    """A name such as "presenilin" stands for no gene if two human genes have it with a number, and none just so."""
+    """A name such as "presenilin" stands for no gene if two human genes have it with a number, and none just so.
+
+    An official symbol, such as "NOS2", stands for its gene whatever other genes are called.
+    """
     genes = counts.filter(pc.field("entity_type") == "gene").combine_chunks()
     strings = genes["name"].combine_chunks().dictionary_encode()
     names, string = pc.replace_substring_regex(strings.dictionary, "s$", ""), strings.indices.to_numpy()
@@ -88,7 +95,7 @@ def without_families(counts: pa.Table, terminologies: Vocabulary) -> pa.Table:
     for endings in (("1", "2"), ("alpha", "beta")):
         first, second = (human_genes_named(pc.binary_join_element_wise(names, ending, " "))[1] for ending in endings)
         is_family |= (first > 0) & (second > 0) & (first != second)
-    is_family &= human_genes_named(strings.dictionary)[0] != 1
+    is_family &= (human_genes_named(strings.dictionary)[0] != 1) & ~_are_symbols(strings.dictionary, terminologies)
     # Its other spellings share the gold documents of a name.
     spelling = distinct(Names(strings.dictionary, np.full(len(names), GENE)).keys.folded)[1]
     gold = np.bincount(spelling[string], genes["gold"].to_numpy() * genes["concept_id"].is_valid().to_numpy())
@@ -134,8 +141,23 @@ def with_fixes(
     return pa.concat_tables([counts.filter(is_kept), own.take(met["fix"]).set_column(1, "name", met["name"])])
 
 
-def _holds_a_name(strings: list[str], concepts: np.ndarray, terminologies: Vocabulary) -> np.ndarray:
-    """Whether some of each string's words make a name of its concept."""
+def _are_symbols(strings: pa.Array, terminologies: Vocabulary) -> np.ndarray:
+    """Whether each is a human gene's official symbol. A short one must have its case: "Rho" is a family, "RHO" not."""
+    keys = Names(strings, np.full(len(strings), GENE)).keys
+    hits = terminologies.names.look_up(keys.folded, keys.exact)
+    is_long = pc.utf8_length(strings).to_numpy() > _LONGEST_SYMBOL_BY_CASE
+    is_human = taken(terminologies.concepts["taxon"].to_numpy(), hits.concept) == HUMAN
+    is_symbol = is_human & (hits.source == Source.PREFERRED) & (hits.is_strict | is_long[hits.probe])
+    return np.bincount(hits.probe[is_symbol], minlength=len(strings)) > 0
+
+
+def _are_plausible(
+    strings: list[str], concepts: np.ndarray, is_class: np.ndarray, terminologies: Vocabulary
+) -> np.ndarray:
+    """Whether some of each string's words make a name of its concept.
+
+    A class needs none, unless the words name only diseases outside it: no pneumonia is a communication disorder.
+    """
     owners, subsets = [], []
     for owner, string in enumerate(strings):
         words = re.split(r"[ /-]+", string)
@@ -146,4 +168,12 @@ def _holds_a_name(strings: list[str], concepts: np.ndarray, terminologies: Vocab
     keys = Names(pa.array(subsets, pa.string()), np.full(len(subsets), DISEASE)).keys
     hits = terminologies.names.look_up(keys.loose, keys.bag)
     found = np.array(owners, int)[hits.probe]
-    return np.bincount(found, hits.concept == concepts[found], len(strings)) > 0
+    holds_its_name = np.bincount(found, hits.concept == concepts[found], len(strings)) > 0
+
+    is_clear = hits.is_strict & (hits.source == Source.PREFERRED) & ~are_vague(keys.loose)[hits.probe]
+    found, named = found[is_clear], hits.concept[is_clear]
+    ancestors = terminologies.concepts["parents"].take(named).to_pylist()
+    classes = terminologies.concepts["concept_id"].take(concepts[found]).to_pylist()
+    is_inside = np.array([own in listed for own, listed in zip(classes, ancestors, strict=True)], bool)
+    outside, inside = (np.bincount(found, own, len(strings)) > 0 for own in (~is_inside, is_inside))
+    return holds_its_name | (is_class & (inside | ~outside))

@@ -5,14 +5,18 @@ import shutil
 import pytest
 
 from bioner.formats.lexicons.concept import Concept
-from bioner.linking.aliases import AliasTable
+from bioner.linking.aliases import ALIASES, AliasTable
 from bioner.linking.linker import Linker
 from bioner.linking.sources import MODEL_FILES, LinkSources
 from bioner.linking.terminologies import write_terminologies
+from bioner.linking.vocabulary import Vocabulary
 from bioner.model.folder import BUNDLED
 from bioner.schema import AnnotatedDocument, Document, Mention
+from bioner.tables import table_of
 from bioner.training import ranker
+from bioner.training.alias_counts import alias_table
 from bioner.training.linker import train_linker
+from bioner.training.vetting import vetted, without_families
 from tests.support.linking import ids
 from tests.support.records import save
 
@@ -70,6 +74,42 @@ def test_a_linker_is_trained_into_an_existing_folder(bioner, tmp_path, monkeypat
         ("ZORP2", "1"): (30, 0, 0),
     }
     assert ids(Linker.open(LinkSources(model)), "[Gout|disease], [ZORP2|gene]") == ["MESH:D000001", "NCBIGene:1"]
+
+
+def counts_of(entity_type, *rows):
+    rows = [(entity_type, name, concept_id, 0, 5, 0) for name, concept_id in rows]
+    return table_of(rows, ALIASES)
+
+
+def test_an_official_symbol_is_no_family_and_names_its_gene():
+    names = {
+        1: ("NOX2", ["NOX2A"]),
+        2: ("QUX", ["NOX2B", "NOX2", "Rho 2"]),
+        3: ("RHO", ["Rho 1"]),
+        4: ("ZORP", ["RHO"]),
+    }
+    genes = [Concept(f"NCBIGene:{at}", name, "gene", own, taxon=9606) for at, (name, own) in names.items()]
+    terminologies = Vocabulary.of(genes)
+    counts = counts_of(
+        "gene", ("NOX2", "NCBIGene:1"), ("Nox2", "NCBIGene:1"), ("RHO", "NCBIGene:3"), ("Rho", "NCBIGene:3")
+    )
+    assert without_families(counts, terminologies)["concept_id"].to_pylist() == [
+        *["NCBIGene:1"] * 2,
+        "NCBIGene:3",
+        None,
+    ]
+    counts = counts_of("gene", ("2nox", "NCBIGene:1"), *[("iNOX", "NCBIGene:1")] * 2)
+    assert alias_table([counts], terminologies).concepts["name"].to_pylist() == ["iNOX"]
+
+
+def test_only_a_class_may_be_the_answer_for_a_name_that_shares_no_word_with_it():
+    broad = [Concept("MESH:D1", "Kidney Diseases", "disease"), Concept("MESH:D2", "Adenocarcinoma", "disease")]
+    kinds = [Concept(f"MESH:C{at}", f"ague {at}", "disease", parents=["MESH:D1", "MESH:D2"]) for at in range(50)]
+    others = [Concept("MESH:D3", "Pneumonia", "disease"), Concept("MESH:D4", "Injury", "disease")]
+    right = [("tubular injury", "MESH:D1"), ("severe ague 7", "MESH:D1")]
+    counts = counts_of("disease", *right, ("tubular injury", "MESH:D2"), ("lobar pneumonia", "MESH:D1"))
+    kept = vetted(counts, Vocabulary.of([*broad, *kinds, *others]))
+    assert [(row["name"], row["concept_id"]) for row in kept.to_pylist()] == right
 
 
 @pytest.mark.parametrize(("start_from", "aspirin"), [(BUNDLED, "MESH:D001241"), (None, "")])
