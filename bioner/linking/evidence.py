@@ -127,7 +127,8 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_alias = is_gene & ~from_lexicon & ~is_listed[:, FOLDED, 0] & (gold + machine == 0)
     family_votes = 2 * against[:, BAG, Source.GOLD] + against[:, BAG, Source.MACHINE]
     is_family_alias = is_alias & (silver == 0) & (family_votes[string] >= _LEAST_VOTES_FOR_A_FAMILY)
-    is_bacterial_alias = is_alias & are_bacterial_symbols(names.plain)[string] & (named_in & MAMMAL_BITS != 0)
+    is_bacterial_alias = is_alias & (named_in & MAMMAL_BITS != 0)
+    is_bacterial_alias[is_bacterial_alias] = are_bacterial_symbols(names.plain.take(string[is_bacterial_alias]))
     evidence = Evidence(
         *(string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, rank_in_mesh),
         *(is_unopposed, is_family_alias, is_bacterial_alias, features),

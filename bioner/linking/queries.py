@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from bioner.linking.candidates import Candidates
-from bioner.linking.definitions import definitions_of
-from bioner.linking.keys import CELL_LINE, GENE, SPECIES
+from bioner.linking.definitions import definitions_of, long_forms_of
+from bioner.linking.keys import CELL_LINE, GENE, SPECIES, mixed
 from bioner.linking.mentions import Mentions
+from bioner.linking.name_terms import hashes_of
 from bioner.linking.organisms import COMMON_SPECIES
 from bioner.linking.runs import best_of, find, numbered, taken
 from bioner.linking.species_cues import CELLS, NAMED, Cues, cues_in_headings, cues_in_words
@@ -40,7 +41,14 @@ class Queries(NamedTuple):
 def queries_of(
     mentions: Mentions, texts: pa.Array, mesh: pa.Array | None, defined: DefinedForms, candidates: Candidates
 ) -> Queries:
-    slots = candidates.slots(mentions.strings, mentions.entity_type, mentions.hashes)
+    forms = long_forms_of(mentions, defined, len(candidates.catalogue.type_names))
+    # One look-up serves the mentions and their long forms, as each has a fixed cost.
+    slots = candidates.slots(
+        pa.concat_arrays([mentions.strings, forms.strings]),
+        np.concatenate([mentions.entity_type, forms.entity_type]),
+        np.concatenate([mentions.hashes, mixed(hashes_of(forms.strings))]),
+    )
+    slots, form_slots = slots[: len(mentions.text)], slots[len(mentions.text) :]
     cues = _cues(mentions, slots, texts, mesh, candidates)
     own_taxon = _own_taxa(mentions, cues)
     part_mention, part_slot = candidates.parts(mentions.strings, mentions.entity_type, slots)
@@ -51,7 +59,7 @@ def queries_of(
     example, string = part_mention[first], part_slot[first]
     text = mentions.text[example]
 
-    short, long_form, long_mention = definitions_of(mentions, slots, defined, candidates)
+    short, long_form, long_mention = definitions_of(mentions, slots, forms, form_slots, candidates)
     keys, short_keys = text << 32 | string, mentions.text[short] << 32 | slots[short]
     as_short = find(short_keys, keys)
     as_long = find(np.where(long_mention >= 0, mentions.text[short] << 32 | long_mention, -1), keys)

@@ -54,17 +54,6 @@ def search_hashes(ordered: FixedInts, values: FixedInts, places: Ints) -> None:
 
 
 @compiled
-def rank_in_order(values: FixedInts, order: FixedInts, firsts: Ints, ranks: Ints) -> int:
-    count = 0
-    for place in order:
-        if not count or values[place] != values[firsts[count - 1]]:
-            firsts[count] = place
-            count += 1
-        firsts[count - 1], ranks[place] = min(firsts[count - 1], place), count - 1
-    return count
-
-
-@compiled
 def find_best(values: Doubles, groups: FixedInts, best: Ints) -> None:
     for group in range(len(best)):
         best[group] = -1

@@ -68,8 +68,10 @@ def as_hashes(values: np.ndarray) -> np.ndarray:
 
 def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first place of each distinct value, in ascending order of value, and for each place its value's rank."""
-    firsts, ranks = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
-    return firsts[: run_loops.rank_in_order(_whole(values), values.argsort(), firsts, ranks)], ranks
+    firsts, numbers = numbered(values)
+    order, ranks = values[firsts].argsort(), np.empty(len(firsts), np.int64)
+    ranks[order] = np.arange(len(order))
+    return firsts[order], ranks[numbers]
 
 
 def largest(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
