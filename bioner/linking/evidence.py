@@ -75,7 +75,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     tally = _tally(found, pair, len(first))  # [pairs, levels, sources]
     counts, is_listed = tally[:, :, : Source.PREFERRED], tally[:, :, Source.PREFERRED :] > 0
     is_named = is_listed[:, :, 0] | is_listed[:, :, 1] | is_listed[:, :, 2]  # [pairs, levels]
-    rivals = np.bincount((string[:, None] * _LEVELS + np.arange(_LEVELS))[is_named], minlength=len(strings) * _LEVELS)
+    rivals = np.stack([np.bincount(string, column, len(strings)) for column in is_named.T], 1)  # [strings, levels]
     totals, all_gold = _pooled(of_string), of_string[string, BAG, Source.GOLD]
     share = largest(found.share, pair, len(first))
     string_features = feature_rows(
@@ -83,7 +83,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         _pooled(against) / (totals + 0.5),
         log_counts(against[:, BAG, : Source.PREFERRED]),
         against[:, BAG, Source.PREFERRED] + against[:, BAG, Source.SYNONYM] > 0,
-        log_counts(rivals.reshape(-1, _LEVELS)),
+        log_counts(rivals),
         largest(share, string, len(strings)),
         shapes,
         catalogue.type_features[types],

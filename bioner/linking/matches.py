@@ -38,7 +38,8 @@ def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches
         np.concatenate([keys.exact, keys.bag]),
         np.concatenate([types, types]),
     )
-    is_loose, string = np.divmod(whole.probe, max(count, 1))
+    is_loose = whole.probe >= count
+    string = whole.probe - count * is_loose
     level = np.where(is_loose, LOOSE, FOLDED) - whole.is_strict
 
     is_unknown = np.ones(count, bool)

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import DISEASE, Names
@@ -13,7 +12,6 @@ from bioner.linking.runs import find
 
 # All that follows the negation, and within that, all that follows the negated word.
 _NEGATED = re.compile(r"\b(?:non|pseudo)[- ]?(\w+\W*(.*))")
-_MAY_NEGATE = "(?i)non|pseudo"
 
 
 def are_negated(
@@ -24,11 +22,7 @@ def are_negated(
     It is not if the negated word makes no difference: "fatal stroke" and "non-fatal stroke" are both strokes.
     """
     diseases = (types == DISEASE).nonzero()[0]
-    diseases = diseases[
-        pc.match_substring_regex(names.plain.take(diseases), _MAY_NEGATE).to_numpy(zero_copy_only=False)
-    ]
-    strings = names.plain.take(diseases).to_pylist()
-    found = zip(diseases.tolist(), (_NEGATED.search(name.lower()) for name in strings), strict=True)
+    found = zip(diseases.tolist(), map(_negated, names.plain.take(diseases).to_pylist()), strict=True)
     negated = {row: match.groups() for row, match in found if match}
     if not negated:
         return np.zeros(len(string), bool)
@@ -39,3 +33,9 @@ def are_negated(
     pairs = np.array(list(negated))[place] << 32 | catalogue.sense[hits.concept[is_concept]]
     with_the_word, without = (find(pairs[is_without_the_word == own], string << 32 | sense) >= 0 for own in (0, 1))
     return with_the_word & ~without
+
+
+def _negated(name: str) -> re.Match[str] | None:
+    """Few names pass the first test, which is much quicker than the pattern."""
+    name = name.lower()
+    return _NEGATED.search(name) if "non" in name or "pseudo" in name else None

@@ -99,7 +99,15 @@ def _score(
         for feature in range(features.shape[1]):
             listed[count] = feature
             count += features[row, feature] != 0
-        for feature in listed[:count]:
+        # Setting up a loop over so few units costs as much as running it, so each serves four features.
+        in_fours = count - count % 4
+        for at in range(0, in_fours, 4):
+            a, b, c, d = listed[at], listed[at + 1], listed[at + 2], listed[at + 3]
+            of_a, of_b, of_c, of_d = features[row, a], features[row, b], features[row, c], features[row, d]
+            for unit in range(len(units)):
+                total = units[unit] + of_a * weights[a, unit] + of_b * weights[b, unit]
+                units[unit] = total + of_c * weights[c, unit] + of_d * weights[d, unit]
+        for feature in listed[in_fours:count]:
             value, own = features[row, feature], weights[feature]
             for unit in range(len(units)):
                 units[unit] += value * own[unit]

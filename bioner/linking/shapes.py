@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.name_terms import utf8_of
 from bioner.linking.ranker import log_counts
 from bioner.linking.runs import sums_between
 
 _GREEK = re.compile(b"alpha|beta|gamma")
-_BACTERIAL_SYMBOL = r"^([A-Za-z][a-z]{2}[A-Z]|[a-z]{3})\d?$"
+_BACTERIAL_SYMBOL = re.compile(r"([A-Za-z][a-z]{2}[A-Z]|[a-z]{3})\d?")
+_LONGEST_BACTERIAL_SYMBOL = 5
 
 
 class Shapes(NamedTuple):
@@ -61,4 +61,6 @@ def shapes_of(strings: pa.Array, terms: np.ndarray) -> Shapes:
 
 def are_bacterial_symbols(strings: pa.Array) -> np.ndarray:
     """Three letters and a capital, as in "cagA" and its protein "CagA", or small letters alone, as in "stx1"."""
-    return pc.match_substring_regex(strings, _BACTERIAL_SYMBOL).to_numpy(zero_copy_only=False)
+    found = np.diff(utf8_of(strings)[1]) <= _LONGEST_BACTERIAL_SYMBOL
+    found[found] = [bool(_BACTERIAL_SYMBOL.fullmatch(name)) for name in strings.filter(found).to_pylist()]
+    return found
