@@ -102,7 +102,9 @@ class NameIndex(NamedTuple):
     def look_up(self, keys: np.ndarray, stricter_keys: np.ndarray) -> Hits:
         rows = find_sorted_hashes(self.keys, keys)
         found = (rows >= 0).nonzero()[0]
-        owner, entry = expanded(self.starts[rows[found]], self.starts[rows[found] + 1])
-        probe, evidence = found[owner], self.evidence[entry]
-        is_strict = self.check[entry] == stricter_keys[probe].astype(np.int32)
-        return Hits(probe, is_strict, self.concept[entry], evidence & (1 << _SOURCE_BITS) - 1, evidence >> _SOURCE_BITS)
+        rows = rows[found]
+        owner, entry = expanded(self.starts.take(rows), self.starts.take(rows + 1))
+        check, concept, evidence = (column.take(entry) for column in (self.check, self.concept, self.evidence))
+        probe = found.take(owner)
+        is_strict = check == stricter_keys.astype(np.int32).take(probe)
+        return Hits(probe, is_strict, concept, evidence & (1 << _SOURCE_BITS) - 1, evidence >> _SOURCE_BITS)

@@ -99,7 +99,7 @@ def taken(values: np.ndarray, places: np.ndarray, missing: float = 0) -> np.ndar
     """`values[places]`, but `missing` where a place is -1."""
     if not len(values):
         return np.full(len(places), missing, values.dtype)
-    found = values[places]
+    found = values.take(places)
     found[places < 0] = missing
     return found
 
