@@ -49,6 +49,7 @@ _CANDIDATE = np.dtype(
         ("named_in", np.int16),
         ("written_in", np.int16),
         ("uses", np.float32, 3),
+        ("sense_features", np.float32, 3),
         ("is_whole", bool),
         ("is_listed", bool),
         ("is_family_alias", bool),
@@ -68,7 +69,9 @@ class _Growing:
         """Room for so many more entries."""
         start, self.size = self.size, self.size + count
         if self.size >= len(self.values):
-            self.values = np.concatenate([self.values[:start], np.zeros(self.size + count + 1, self.values.dtype)])
+            old, self.values = self.values[:start], np.zeros(2 * self.size + 1, self.values.dtype)
+            # As bytes, since NumPy would copy records field by field.
+            self.values.view(np.uint8)[: old.nbytes] = old.view(np.uint8)
         return self.values[start : self.size]
 
 
@@ -104,8 +107,10 @@ class Candidates:
 
     def of(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each candidate of these slots, the place of its slot and its own place. The slot -1 has none."""
-        start = self.strings["start"][slots]
-        return expanded(start, np.where(slots >= 0, self.strings["end"][slots], start))
+        given = (slots >= 0).nonzero()[0]
+        strings = self.strings.take(slots[given])
+        owner, place = expanded(strings["start"], strings["end"])
+        return given[owner], place
 
     def parts(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each part of these strings, the place of its string and its own slot. Most are their own only part."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bioner.linking.candidates import Candidates
-from bioner.linking.evidence import sense_features
 from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.organisms import COMMON_SPECIES, HUMAN, class_bits
 from bioner.linking.queries import Queries
@@ -49,11 +48,12 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     query, candidate = query[first], found.take(first)
 
     # [pairs, roles]
-    probability, is_whole, is_listed = np.zeros((3, len(first), 4), np.float32)
-    probability[pair, role], is_whole[pair, role] = found["probability"], found["is_whole"]
-    is_listed[pair, role] = found["is_listed"]
+    probability, is_whole, is_listed = by_role = np.zeros((3, len(first), 4), np.float32)
+    cells = pair * 4 + role
+    for table, name in zip(by_role, ("probability", "is_whole", "is_listed"), strict=True):
+        table.reshape(-1)[cells] = found[name]
     is_given = strings >= 0
-    shapes = candidates.strings["shapes"][queries.string]
+    shapes = candidates.strings.take(queries.string)["shapes"]
     query_features = feature_rows(
         is_given[:, 1:],
         candidates.strings["best"][strings] * is_given,
@@ -76,7 +76,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
         is_whole[:, :_SHORT_FORM],
         support,
         largest(support, query, count)[query],
-        *sense_features(catalogue, candidate["sense"]),
+        candidate["sense_features"],
         _species_fit(queries, query, candidate, candidates, taxon),
         query_features.take(query, 0),
     )

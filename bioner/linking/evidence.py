@@ -12,9 +12,9 @@ from bioner.linking.keys import DISEASE, GENE, Names
 from bioner.linking.matches import BAG, EXACT, FOLDED, LOOSE, PART, Matches, matches_of
 from bioner.linking.name_index import NO_CONCEPT, Source
 from bioner.linking.negation import are_negated
-from bioner.linking.organisms import CLASS_COUNT, MAMMAL_BITS, class_bits, class_of
+from bioner.linking.organisms import MAMMAL_BITS, class_bits, class_of
 from bioner.linking.ranker import feature_rows, log_counts
-from bioner.linking.runs import best_of, bits_of_any, distinct, largest
+from bioner.linking.runs import best_of, bits_of_any, distinct, largest, taken
 from bioner.linking.shapes import are_bacterial_symbols, shapes_of
 from bioner.linking.word_classes import GREEK_LETTERS
 
@@ -55,6 +55,8 @@ class Evidence(NamedTuple):
     is_family_alias: np.ndarray
     # Whether it is written as the genes of bacteria are, and nothing but an alias gives it to this gene of a mammal.
     is_bacterial_alias: np.ndarray
+    # [pairs, 3] how much the training text and the literature use the sense, and whether it is a last resort.
+    sense_features: np.ndarray
     features: np.ndarray
 
 
@@ -78,6 +80,11 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     rivals = np.stack([np.bincount(string, column, len(strings)) for column in is_named.T], 1)  # [strings, levels]
     totals, all_gold = _pooled(of_string), of_string[string, BAG, Source.GOLD]
     share = largest(found.share, pair, len(first))
+    sense_features = feature_rows(
+        log_counts(catalogue.usage[sense]) / 3,
+        log_counts(catalogue.popularity[sense]) / 3,
+        catalogue.is_last_resort[sense],
+    )
     string_features = feature_rows(
         log_counts(totals),
         _pooled(against) / (totals + 0.5),
@@ -94,20 +101,12 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
         _pooled(tally) / (totals[string] + 0.5),
         counts[:, BAG, Source.GOLD] / (all_gold + 0.5),
         share,
-        *sense_features(catalogue, sense),
+        sense_features,
         string_features.take(string, 0),
     )
 
-    fit = (_LEVELS - found.level) * 1e6 + (found.source == Source.PREFERRED) * 1e5 + np.minimum(found.times, 1e4)
-    # Among equals the lowest concept wins, whatever order the names came in.
-    member = found.concept[best_of(fit - found.concept / len(catalogue), pair, len(first))]
-    of_genes = (types[found.string] == GENE).nonzero()[0]
-    taxon, gene, is_exact = catalogue.taxon[found.concept[of_genes]], pair[of_genes], found.level[of_genes] == EXACT
-    bits = class_bits(taxon)
-    named_in, written_in = (bits_of_any(own, gene, len(first)) for own in (bits, bits * is_exact))
-    is_use = is_exact & (found.source[of_genes] < Source.PREFERRED)
-    cells = gene * CLASS_COUNT + class_of(taxon)
-    uses = np.bincount(cells, found.times[of_genes] * is_use, len(first) * CLASS_COUNT).reshape(-1, CLASS_COUNT)[:, :3]
+    of_genes = (types.take(found.string) == GENE).nonzero()[0]
+    member, named_in, written_in, uses = _by_species(catalogue, found.select(of_genes), pair[of_genes], sense)
 
     closest = PART - largest(PART - found.level, pair, len(first))
     is_whole = closest <= BAG
@@ -127,17 +126,17 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_alias = is_gene & ~from_lexicon & ~is_listed[:, FOLDED, 0] & (gold + machine == 0)
     family_votes = 2 * against[:, BAG, Source.GOLD] + against[:, BAG, Source.MACHINE]
     is_family_alias = is_alias & (silver == 0) & (family_votes[string] >= _LEAST_VOTES_FOR_A_FAMILY)
-    is_bacterial_alias = is_alias & (named_in & MAMMAL_BITS != 0)
+    is_bacterial_alias = is_alias & (named_in & MAMMAL_BITS != 0) & ~written.is_upper[string]
     is_bacterial_alias[is_bacterial_alias] = are_bacterial_symbols(names.plain.take(string[is_bacterial_alias]))
     evidence = Evidence(
         *(string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART, rank_in_mesh),
-        *(is_unopposed, is_family_alias, is_bacterial_alias, features),
+        *(is_unopposed, is_family_alias, is_bacterial_alias, sense_features, features),
     )
     is_convention = counts[:, BAG, Source.GOLD] >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
     is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention
     is_ruled_out = (is_family | catalogue.families.are_listed(names.keys)[string]) & ~is_preferred
-    is_vouched_for = is_named[:, FOLDED] | is_named[:, BAG]
-    is_ruled_out |= are_negated(catalogue, names, types, string, sense) & ~is_vouched_for
+    unvouched = (~(is_named[:, FOLDED] | is_named[:, BAG])).nonzero()[0]
+    is_ruled_out[unvouched] |= are_negated(catalogue, names, types, string[unvouched], sense[unvouched])
     if catalogue.uses_lexicon[GENE]:
         # With no counts to go by, "alpha-SMA" would get the gene with the alias "ASMA", and "Abeta" that with "A-BETA".
         has_greek, is_slight = (
@@ -150,12 +149,18 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     return Evidence(*(column.take(kept, 0) for column in evidence)) if len(kept) < len(string) else evidence, shapes
 
 
-def sense_features(catalogue: Catalogue, senses: np.ndarray) -> list[np.ndarray]:
-    return [
-        log_counts(catalogue.usage[senses]) / 3,
-        log_counts(catalogue.popularity[senses]) / 3,
-        catalogue.is_last_resort[senses],
-    ]
+def _by_species(catalogue: Catalogue, genes: Matches, pair: np.ndarray, sense: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The fields of `Evidence` from `member` to `uses`. Only a gene's sense has several members."""
+    fit = (_LEVELS - genes.level) * 1e6 + (genes.source == Source.PREFERRED) * 1e5 + np.minimum(genes.times, 1e4)
+    # Among equals the lowest concept wins, whatever order the names came in.
+    best = best_of(fit - genes.concept / len(catalogue), pair, len(sense))
+    member = np.where(best >= 0, taken(genes.concept, best), sense)
+    taxon, is_exact = catalogue.taxon.take(genes.concept), genes.level == EXACT
+    bits, classes = class_bits(taxon), class_of(taxon)
+    named_in, written_in = (bits_of_any(own, pair, len(sense)) for own in (bits, bits * is_exact))
+    used = (is_exact & (genes.source < Source.PREFERRED) & (classes < 3)).nonzero()[0]
+    uses = np.bincount(pair[used] * 3 + classes[used], genes.times[used], len(sense) * 3).reshape(-1, 3)
+    return member, named_in, written_in, uses
 
 
 def _tally(found: Matches, owners: np.ndarray, count: int) -> np.ndarray:

@@ -16,11 +16,10 @@ from bioner.linking.corrections import Corrections
 from bioner.linking.keys import VARIANT
 from bioner.linking.links import Denoted, with_links
 from bioner.linking.mentions import Mentions
-from bioner.linking.name_terms import hashes_of
 from bioner.linking.organisms import SPECIES_OF_STRAIN
 from bioner.linking.queries import queries_of
 from bioner.linking.ranker import Ranker
-from bioner.linking.runs import find, numbered
+from bioner.linking.runs import numbered
 from bioner.linking.side_effects import SideEffects
 from bioner.linking.sources import LinkSources, has_linker
 from bioner.linking.terminologies import open_terminologies
@@ -47,7 +46,7 @@ class Linker:
         self._taxon = SPECIES_OF_STRAIN.get(taxon or 0, taxon)
         self._candidates = Candidates(catalogue, ranker.name)
         self._side_effects = SideEffects(catalogue)
-        names, self._type_hashes = np.array(catalogue.type_names), hashes_of(pa.array(catalogue.type_names))
+        names, self._type_names = np.array(catalogue.type_names), pa.array(catalogue.type_names)
         self._is_ranked = catalogue.uses_aliases | catalogue.uses_terminologies | catalogue.uses_lexicon
         self._thresholds = np.array([ranker.thresholds.get(name, _USUAL_THRESHOLD) for name in names], np.float32)
         linked = names[self._is_ranked].tolist()
@@ -98,7 +97,7 @@ class Linker:
             mentions = self._corrections.with_spans(mentions, texts)
         if not len(mentions):
             return mentions
-        types = find(self._type_hashes, hashes_of(_whole(mentions["entity_type"])))
+        types = pc.index_in(mentions["entity_type"], self._type_names).fill_null(-1).to_numpy()
         is_ranked, is_variant = self._is_ranked[types] & (types >= 0), (types == VARIANT) & self._reads_variants
         found, mesh = [], None if mesh is None else _whole(mesh)
         for rows, own, of_texts in Mentions.of(mentions, types).in_batches(is_ranked.nonzero()[0]):

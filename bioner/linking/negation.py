@@ -21,7 +21,7 @@ def are_negated(
 
     It is not if the negated word makes no difference: "fatal stroke" and "non-fatal stroke" are both strokes.
     """
-    diseases = (types == DISEASE).nonzero()[0]
+    diseases = ((types == DISEASE) & (np.bincount(string, minlength=len(types)) > 0)).nonzero()[0]
     found = zip(diseases.tolist(), map(_negated, names.plain.take(diseases).to_pylist()), strict=True)
     negated = {row: match.groups() for row, match in found if match}
     if not negated:

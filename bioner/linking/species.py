@@ -122,7 +122,7 @@ def _nearness(
 def _spelling(queries: Queries, query: np.ndarray, candidates: Candidates) -> np.ndarray:
     """[genes, features] how each is written, and how the genes of its document are."""
     genes = (queries.entity_type == GENE).nonzero()[0]
-    shapes, text = candidates.strings["shapes"][queries.string[genes]][:, _SHAPES], queries.text[genes]
+    shapes, text = candidates.strings.take(queries.string[genes])["shapes"][:, _SHAPES], queries.text[genes]
     shares = [
         np.bincount(text, column)[queries.text[query]] / np.bincount(text)[queries.text[query]]
         for column in shapes.T[:3]
