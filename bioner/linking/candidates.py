@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bioner.linking.catalogue import Catalogue
-from bioner.linking.composites import may_have_parts, parts_of
+from bioner.linking.composites import is_numbered_pair, lists_members, may_have_parts, parts_of
 from bioner.linking.evidence import gather_evidence
 from bioner.linking.keys import CELL_LINE, DISEASE, GENE, SPECIES, mixed
 from bioner.linking.name_terms import hashes_of
@@ -52,8 +51,9 @@ _CANDIDATE = np.dtype(
         ("sense_features", np.float32, 3),
         ("is_whole", bool),
         ("is_listed", bool),
+        ("is_vouched", bool),
         ("is_family_alias", bool),
-        ("is_bacterial_alias", bool),
+        ("is_microbial_name", bool),
     ],
     align=True,
 )
@@ -150,22 +150,41 @@ class Candidates:
         added["is_name"][evidence.string[evidence.is_close & (probability >= _SURE_AS_A_WHOLE)]] = True
 
     def _split(self, strings: pa.Array, types: np.ndarray, slots: np.ndarray) -> None:
-        """A string that is a name as a whole, such as "head and neck cancer", stays whole."""
-        is_open = np.ones(len(slots), bool)
-        owner, candidate = self.of(slots)
-        found = self.candidates.take(candidate)
-        named = owner[found["is_listed"] | (found["is_whole"] & (found["probability"] >= _SURE_AS_A_WHOLE))]
-        # One species or another lists "ERK1/2" as the alias of its only such gene.
-        is_pair = pc.match_substring_regex(strings.take(named), r"\d/\d$").to_numpy(zero_copy_only=False)
-        is_open[named[~(is_pair & (types[named] == GENE))]] = False
-        rows = is_open.nonzero()[0]
-        parts = list(map(parts_of, strings.take(rows).to_pylist(), (types[rows] == DISEASE).tolist()))
+        mentions = strings.to_pylist()
+        is_name, is_settled = self._as_wholes(mentions, types, slots)
+        rows = (~is_settled).nonzero()[0]
+        parts = [parts_of(mentions[row], types[row] == DISEASE) for row in rows.tolist()]
         if any(parts):
             sizes = np.array(list(map(len, parts)))
             part_slots = self._meant_readings([*itertools.chain.from_iterable(parts)], types[rows].repeat(sizes))
             ends = self._parts.size + sizes.cumsum()
             self._parts.add(len(part_slots))[:] = part_slots
-            self.strings["parts_start"][slots[rows]], self.strings["parts_end"][slots[rows]] = ends - sizes, ends
+            known = np.bincount(np.arange(len(rows)).repeat(sizes), self.strings["is_name"][part_slots], len(rows))
+            is_split = ~is_name[rows] | ((known == sizes) & (sizes > 1))
+            split = slots[rows[is_split]]
+            self.strings["parts_start"][split], self.strings["parts_end"][split] = (
+                (ends - sizes)[is_split],
+                ends[is_split],
+            )
+
+    def _as_wholes(self, mentions: list[str], types: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each is a name as it stands, and whether it stays whole even if all its parts are names.
+
+        "Head and neck cancer" does, on MeSH's word. "HLA-A, -B" does not, though another system gives it one id.
+        """
+        owner, candidate = self.of(slots)
+        found, is_gene = self.candidates.take(candidate), types == GENE
+        is_likely = found["is_whole"] & (found["probability"] >= _SURE_AS_A_WHOLE)
+        # A family's name has many genes, none of them likely.
+        is_sure = found["is_listed"] | (found["is_vouched"] & (is_likely | is_gene[owner]))
+        is_name, is_settled = (
+            np.bincount(owner, own, len(slots)) > 0 for own in (is_likely | found["is_listed"], is_sure)
+        )
+        # One species or another lists "ERK1/2" or "IFN-alpha/beta" as the alias of its only such gene.
+        for row in (is_gene & (is_name | is_settled)).nonzero()[0].tolist():
+            is_name[row] &= not is_numbered_pair(mentions[row])
+            is_settled[row] &= not (is_numbered_pair(mentions[row]) or lists_members(mentions[row]))
+        return is_name, is_settled
 
     def _meant_readings(self, parts: list[list[str]], types: np.ndarray) -> np.ndarray:
         """For each part, the slot of its first reading that is a name, or else of its last."""

@@ -15,13 +15,16 @@ _PACKED_SIGNS = tuple((int.from_bytes(sign), 256 ** len(sign) - 1) for sign in _
 _MOST_PARTS, _MOST_SHARED_WORDS = 8, 3
 # As in "factor V (FV) deficiency".
 _SHORT_FORM = re.compile(r" \([\w/-]*[A-Z][\w/-]*\)")
-_COORDINATOR = re.compile(r",? (?:and/or|and|or) |, |(?<![-+]) ?/ ?(?![-+](?:$|[ )]))")
+_COORDINATOR = re.compile(r",? (?:and/or|and|or) |, |(?<![-+])(?<!\+\)) ?/ ?(?![-+](?:$|[ )]))")
 _CONJUNCTION = re.compile("/| and | or ")
 _ADJECTIVE = re.compile(r"\S+(?:ic|al|ar|ary|ory|ous|ive|ute|ed)")
 # What tells the members of a family apart: the "2" of "ERK2", the "D3" of "cyclin D3".
 _GREEK = "alpha|beta|gamma|delta"
 _MEMBER = rf"(?:\d+[A-Za-z]?|[IVX]+|(?:{_GREEK}|[A-Za-zα-ω])\d*)"
 _LONE_MEMBER = re.compile(rf"-?({_MEMBER})")
+_ENDS_IN_A_TYPE = re.compile(rf"\b((?i:type|class))s? {_MEMBER}$")
+_ENDS_IN_A_LIST = re.compile(rf"[A-Za-z]{{2}}.*(?:{_CONJUNCTION.pattern})-?{_MEMBER}$")
+_ENDS_IN_A_PAIR = re.compile(r"\d/\d$")
 _LAST_MEMBER = {
     "number": re.compile(r"\d+[A-Za-zα-ω]?$"),
     "lettered number": re.compile(rf"(?:{_GREEK}|[A-Za-zα-ω])\d+$"),
@@ -36,12 +39,24 @@ def may_have_parts(mentions: pa.Array) -> np.ndarray:
     return found
 
 
+def lists_members(mention: str) -> bool:
+    """As "MICA/B" and "caspases 3 and 9" do. The one letter of "F4/80" is no family's name."""
+    return bool(_ENDS_IN_A_LIST.search(mention))
+
+
+def is_numbered_pair(mention: str) -> bool:
+    """As "ERK1/2" is."""
+    return bool(_ENDS_IN_A_PAIR.search(mention))
+
+
 def parts_of(mention: str, is_disease: bool) -> list[list[str]]:
     """Each part's readings as a name of its own, or nothing. The first known reading is meant, or else the last."""
     plain = _SHORT_FORM.sub("", mention)
     pieces = [piece.strip() for piece in _COORDINATOR.split(plain)]
     if not 1 < len(pieces) <= _MOST_PARTS or not all(pieces):
         return [[plain]] if plain != mention else []
+    if kind := _ENDS_IN_A_TYPE.search(pieces[0]):  # "type I and type III collagen"
+        pieces[1:] = (re.sub(f"(?i)^{kind[1]} ", "", piece) for piece in pieces[1:])
     *before, last = pieces
     first_word, _, head = last.partition(" ")
     if head and _LONE_MEMBER.fullmatch(first_word):  # "type 1 and 2 diabetes"
@@ -55,7 +70,10 @@ def parts_of(mention: str, is_disease: bool) -> list[list[str]]:
         return [*([piece + last.partition("-")[2]] for piece in before), [last]]
     parts = _with_stem(pieces)
     # A letter that found no stem, as in "beta/A4", would match any gene called "protein B".
-    return [] if any(_LONE_MEMBER.fullmatch(part) and part.isalpha() for part in parts) else [[part] for part in parts]
+    has_lone_letter = any(_LONE_MEMBER.fullmatch(part) and part.isalpha() for part in parts)
+    # The complex "APC/C" is not APC twice.
+    repeats_its_letter = last.isalpha() and len(last) == 1 and parts[-1] == parts[0]
+    return [] if has_lone_letter or repeats_its_letter else [[part] for part in parts]
 
 
 def _with_shared_words(pieces: list[str]) -> list[list[str]]:

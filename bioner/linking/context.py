@@ -84,7 +84,7 @@ def senses_in_context(queries: Queries, candidates: Candidates, taxon: int | Non
     listed = np.where(is_defined, is_listed[:, _LONG_FORM] + is_listed[:, _LONG_MENTION], is_listed[:, _OWN]) > 0
     is_acronym = (shapes[:, _IS_SHORT] > 0) & is_given[:, _LONG_FORM] & (queries.entity_type <= DISEASE)
     is_redefined = is_acronym[query] & (probability[:, _LONG_FORM] + probability[:, _LONG_MENTION] == 0)
-    is_lookalike = found["is_bacterial_alias"] & _name_a_microbe(queries)[queries.text[query[pair]]]
+    is_lookalike = found["is_microbial_name"] & _name_a_microbe(queries)[queries.text[query[pair]]]
     is_by_chance = np.bincount(pair, ~(found["is_family_alias"] | is_lookalike), len(first)) == 0
     return Senses(query, candidate, listed, is_redefined, is_by_chance, features)
 

@@ -34,13 +34,15 @@ class Evidence(NamedTuple):
     # Whether the whole string is one of its names, and whether that is beyond doubt for a lexicon of the user's.
     is_whole: np.ndarray
     is_listed: np.ndarray
+    # Whether gold or a terminology gives it that name, and not only another system or bioner's own links.
+    is_vouched: np.ndarray
     # Whether the whole string matches a name by any key.
     is_close: np.ndarray
     # As in `Official` and `ChanceAliases`.
     rank_in_mesh: np.ndarray
     is_unopposed: np.ndarray
     is_family_alias: np.ndarray
-    is_bacterial_alias: np.ndarray
+    is_microbial_name: np.ndarray
     # [pairs, 3] how much the training text and the literature use the sense, and whether it is a last resort.
     sense_features: np.ndarray
     features: np.ndarray
@@ -68,7 +70,7 @@ def gather_evidence(catalogue: Catalogue, strings: pa.Array, types: np.ndarray) 
     is_preferred = np.where(from_lexicon, is_first_name[:, FOLDED] | is_first_name[:, BAG], is_first_name[:, EXACT])
     is_sure = from_lexicon & is_whole & ((types[string] != GENE) | is_preferred | tallies.is_named[:, EXACT])
     evidence = Evidence(
-        *(string, sense, member, named_in, written_in, uses, is_whole, is_sure, closest < PART),
+        *(string, sense, member, named_in, written_in, uses, is_whole, is_sure, tallies.are_vouched(), closest < PART),
         *official_names(catalogue, tallies),
         *chance_aliases(catalogue, tallies, named_in),
         sense_features,

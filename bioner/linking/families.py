@@ -27,7 +27,7 @@ _FAMILIES = (
     "glycoprotein, cathepsin, cysteine protease, tyrosine phosphatase, histone methyltransferase, NADPH oxidase, "
     "cytochrome c oxidase, mismatch repair, DNA mismatch repair, HLA class I, MHC class I, MHC class II, ABC "
     "transporter, aminoacyl-tRNA synthetase, nicotinic acetylcholine receptor, GABAA, AMPAR, heparan sulfate "
-    "proteoglycan, envelope"
+    "proteoglycan, envelope, tuberous sclerosis complex, glutathione S-transferase"
 )
 
 

@@ -64,6 +64,7 @@ class Names:
         is_number = terms.is_number | (is_listed & words.is_numeral[row])
         self._must_agree, self._is_preposition = is_number | is_symbol, is_listed & words.is_preposition[row]
         is_content = ~(is_listed & words.is_filler[row])
+        self._is_vague = self._must_agree | (is_listed & words.is_vague[row])
 
         term_types = self._types[terms.name]
         stems = np.where(is_symbol, letters, terms.stem)
@@ -111,15 +112,24 @@ class Names:
         start = np.concatenate([start[agrees], self._bounds[strains] + 2])
         end = np.concatenate([end[agrees], self._bounds[strains + 1]])
 
-        bag, loose, letters = (
+        # The "A" of "NMDA receptor 2A" belongs to the number.
+        is_suffix = np.append(False, terms.is_number[:-1]) & (terms.length == 1) & ~first_of_runs(terms.name)
+        is_naming = ~(self._is_vague | is_suffix) & (self._loose_terms != 0)
+        bag, loose, letters, naming = (
             self._sums(values)[name] - sums_between(values, start, end)
-            for values in (self._bag_terms, self._loose_terms, terms.length)
+            for values in (self._bag_terms, self._loose_terms, terms.length, is_naming)
         )
         share, types = letters / self._sums(terms.length)[name], self._types[name]
         parts = Parts(name, self._key(bag, types, 2), self._key(loose, types, 3), share)
         is_enough = (letters > 2) & (loose != 0) & ((types != CHEMICAL) | (share >= _LEAST_SHARE_OF_CHEMICAL))
-        is_enough &= ~are_vague(parts.loose)
+        is_enough &= ~are_vague(parts.loose) & ((types != GENE) | (naming > 0))
         return Parts(*(column[is_enough] for column in parts))
+
+    def only_tell_members_apart(self) -> np.ndarray:
+        """Whether each is a gene's name without its family, as "alpha6" and "type I receptor" are."""
+        # A number that comes first may be a name, as in "14-3-3 zeta".
+        is_naming = ~self._is_vague | (self._terms.is_number & first_of_runs(self._terms.name))
+        return (self._types == GENE) & (self._sums(is_naming) == 0)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return sums_between(values, self._bounds[:-1], self._bounds[1:])
@@ -156,6 +166,7 @@ class _Words(NamedTuple):
     is_numeral: np.ndarray
     is_filler: np.ndarray
     is_preposition: np.ndarray
+    is_vague: np.ndarray
     # A stem joined with the number of an entity type.
     typed_stems: np.ndarray
     # The hash that stands for all its synonyms, or 0 for a generic word.
@@ -168,7 +179,8 @@ def _words() -> _Words:
         return terms_of(pa.array([words]))
 
     symbols, fillers = word_classes.GREEK_LETTERS | word_classes.NUMERALS, word_classes.FILLERS.split()
-    listed = sorted([*symbols, *fillers], key=hash_of)
+    vague = word_classes.VAGUE_GENE_WORDS.split()
+    listed = sorted({*symbols, *fillers, *vague}, key=hash_of)
     classes = {
         stem ^ ENTITY_TYPES.index(entity_type) * _SALT: 0
         for entity_type, words in word_classes.GENERIC_WORDS.items()
@@ -184,6 +196,7 @@ def _words() -> _Words:
         np.isin(listed, list(word_classes.NUMERALS)),
         np.isin(listed, fillers),
         np.isin(listed, word_classes.PREPOSITIONS.split()),
+        np.isin(listed, vague),
         np.array(sorted(classes)),
         np.array([classes[stem] for stem in sorted(classes)]),
     )

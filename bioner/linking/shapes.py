@@ -11,8 +11,6 @@ from bioner.linking.ranker import log_counts
 from bioner.linking.runs import sums_between
 
 _GREEK = re.compile(b"alpha|beta|gamma")
-_BACTERIAL_SYMBOL = re.compile(r"([A-Za-z][a-z]{2}[A-Z]|[a-z]{3})\d?")
-_LONGEST_BACTERIAL_SYMBOL = 5
 
 
 class Shapes(NamedTuple):
@@ -57,10 +55,3 @@ def shapes_of(strings: pa.Array, terms: np.ndarray) -> Shapes:
         (data[ends - 1] == ord("s")) & (length > 0),
         *(prefix == ord(letter) for letter in "hmr"),
     )
-
-
-def are_bacterial_symbols(strings: pa.Array) -> np.ndarray:
-    """Three letters and a capital, as in "cagA" and its protein "CagA", or small letters alone, as in "stx1"."""
-    found = np.diff(utf8_of(strings)[1]) <= _LONGEST_BACTERIAL_SYMBOL
-    found[found] = [bool(_BACTERIAL_SYMBOL.fullmatch(name)) for name in strings.filter(found).to_pylist()]
-    return found

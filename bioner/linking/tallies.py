@@ -62,6 +62,11 @@ class Tallies(NamedTuple):
             is_named=is_listed[:, :, 0] | is_listed[:, :, 1] | is_listed[:, :, 2],
         )
 
+    def are_vouched(self) -> np.ndarray:
+        """[pairs] whether gold or a terminology gives the sense this name."""
+        gold = self.counts[:, FOLDED, Source.GOLD] + self.counts[:, BAG, Source.GOLD]
+        return (gold > 0) | self.is_named[:, FOLDED] | self.is_named[:, BAG]
+
     def gold(self) -> tuple[np.ndarray, np.ndarray]:
         """[pairs] the gold documents that give the string's words this sense, and those that have the words at all."""
         return self.counts[:, BAG, Source.GOLD], self.of_string[self.string, BAG, Source.GOLD]

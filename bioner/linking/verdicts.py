@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 from bioner.linking.catalogue import Catalogue
 from bioner.linking.keys import DISEASE, GENE
 from bioner.linking.matches import BAG, EXACT, FOLDED, LOOSE
+from bioner.linking.microbial_names import are_bacterial_symbols, are_viral_proteins
 from bioner.linking.name_index import Source
 from bioner.linking.negation import are_negated
 from bioner.linking.organisms import MAMMAL_BITS
-from bioner.linking.shapes import are_bacterial_symbols
 from bioner.linking.tallies import Tallies
 from bioner.linking.word_classes import GREEK_LETTERS
 
@@ -34,12 +34,12 @@ class Official(NamedTuple):
 
 
 class ChanceAliases(NamedTuple):
-    """For each pair, whether nothing but an alias gives the string to this gene, and there is a reason to doubt it."""
+    """For each pair, whether there is a reason to think that the gene has this name only by chance."""
 
-    # The training text takes the name for a family's.
+    # Nothing but an alias gives it the name, and the training text takes that for a family's.
     is_family_alias: np.ndarray
-    # It is written as the genes of bacteria are, and the gene is a mammal's.
-    is_bacterial_alias: np.ndarray
+    # The gene is a mammal's, and the name is that of a virus's protein, or a mere alias in the style of bacteria.
+    is_microbial_name: np.ndarray
 
 
 def official_names(catalogue: Catalogue, tallies: Tallies) -> Official:
@@ -63,9 +63,11 @@ def chance_aliases(catalogue: Catalogue, tallies: Tallies, named_in: np.ndarray)
     is_gene = (tallies.types[string] == GENE) & ~catalogue.uses_lexicon[GENE]
     is_alias = is_gene & ~tallies.is_listed[:, FOLDED, 0] & (gold + machine == 0)
     is_family = 2 * against[:, Source.GOLD] + against[:, Source.MACHINE] >= _LEAST_VOTES_FOR_A_FAMILY
-    is_bacterial = is_alias & (named_in & MAMMAL_BITS != 0) & ~tallies.written.is_upper[string]
+    is_of_mammal = is_gene & (named_in & MAMMAL_BITS != 0)
+    is_bacterial = is_alias & is_of_mammal & ~tallies.written.is_upper[string]
     is_bacterial[is_bacterial] = are_bacterial_symbols(tallies.names.plain.take(string[is_bacterial]))
-    return ChanceAliases(is_alias & (silver == 0) & is_family[string], is_bacterial)
+    is_viral = is_of_mammal & are_viral_proteins(tallies.names.keys)[string]
+    return ChanceAliases(is_alias & (silver == 0) & is_family[string], is_bacterial | is_viral)
 
 
 def are_ruled_out(catalogue: Catalogue, tallies: Tallies, is_preferred: np.ndarray) -> np.ndarray:
@@ -85,4 +87,6 @@ def are_ruled_out(catalogue: Catalogue, tallies: Tallies, is_preferred: np.ndarr
         )
         is_by_chance = (has_greek & is_named[:, FOLDED] & ~is_named[:, LOOSE]) | (is_slight & ~is_named[:, EXACT])
         is_ruled_out |= (types[string] == GENE) & is_by_chance & ~is_preferred
+    else:
+        is_ruled_out |= names.only_tell_members_apart()[string] & ~is_preferred
     return is_ruled_out

@@ -74,4 +74,9 @@ DISEASE_SYNONYMS = (
 # One of these alone is too little to be left of a disease's name.
 VAGUE_HEADS = "disease loss failure deficiency decrease increase reduction change dystrophy attack"
 
+# With only numbers and Greek letters beside them, these name no gene: "class I", "type 2 receptor".
+VAGUE_GENE_WORDS = (
+    "type types class classes receptor receptors subunit subunits chain chains kinase kinases protein proteins and or"
+)
+
 GENE_SYNONYMS = ("mir mirna microrna", "il interleukin", "ifn interferon", "r receptor")
