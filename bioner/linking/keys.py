@@ -148,12 +148,17 @@ def mixed(values: np.ndarray) -> np.ndarray:
 
 def are_vague(loose_keys: np.ndarray) -> np.ndarray:
     """Whether each of these names of diseases is only a word such as "disorder" or "loss"."""
-    return find_sorted(_vague_heads(), loose_keys) >= 0
+    return find_sorted(_keys_of_heads(word_classes.VAGUE_HEADS), loose_keys) >= 0
+
+
+def are_broad(loose_keys: np.ndarray) -> np.ndarray:
+    """Whether each of these names of diseases is only a word such as "infection"."""
+    return find_sorted(_keys_of_heads(word_classes.BROAD_HEADS), loose_keys) >= 0
 
 
 @cache
-def _vague_heads() -> np.ndarray:
-    heads = word_classes.VAGUE_HEADS.split()
+def _keys_of_heads(words: str) -> np.ndarray:
+    heads = words.split()
     return np.sort(Names(pa.array(heads), np.full(len(heads), DISEASE)).keys.loose)
 
 

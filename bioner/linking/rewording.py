@@ -11,7 +11,8 @@ _CIRCUMSTANCES = _words(
     "profound massive extensive serious fatal lethal nonfatal non-fatal life-threatening intermittent episodic "
     "persistent recurrent refractory intractable reversible irreversible transient prolonged longstanding sudden "
     "spontaneous symptomatic asymptomatic subclinical overt advanced early late new-onset incident adult pediatric "
-    "paediatric childhood postoperative perioperative intraoperative iatrogenic sporadic experimental clinical"
+    "paediatric childhood postoperative perioperative intraoperative iatrogenic sporadic experimental clinical "
+    "community-acquired hospital-acquired nosocomial"
 )
 # And without these after it, as in "syncopal attacks".
 _OCCURRENCES = _words("attacks episode episodes event events state states formation")

@@ -1,6 +1,8 @@
-"""The plain name of a chemical that a text gives as a salt, as an acid's anion or with an isotope's label."""
+"""The plain name of a chemical that a text gives as a salt, as an ion or with an isotope's label."""
 
 import re
+
+from bioner.linking.ions import element_of
 
 _METALS = "(?:di)?sodium|potassium|calcium|magnesium"
 _ANIONS = "chloride|bromide|iodide|acetate|citrate|(?:bi)?tartrate|fumarate|succinate|lactate|oxalate|pamoate"
@@ -22,6 +24,8 @@ _STEPS = [
 
 def plain_names(name: str) -> list[str]:
     """Each step's result: "disodium edetate" gives "edetate" and "edetic acid"."""
+    if element := element_of(name):
+        return [element]
     found = []
     for pattern, plain in _STEPS:
         if pattern.search(name):

@@ -73,6 +73,8 @@ DISEASE_SYNONYMS = (
 
 # One of these alone is too little to be left of a disease's name.
 VAGUE_HEADS = "disease loss failure deficiency decrease increase reduction change dystrophy attack"
+# These name a disease, but the words before them say more: "H. pylori infection", "lung inflammation".
+BROAD_HEADS = "infection inflammation"
 
 # With only numbers and Greek letters beside them, these name no gene: "class I", "type 2 receptor".
 VAGUE_GENE_WORDS = (

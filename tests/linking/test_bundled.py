@@ -97,6 +97,13 @@ APP, TREM2, MOUSE_TREM2, RAT_TREM2 = "NCBIGene:351", "NCBIGene:54209", "NCBIGene
             "Patients lost [14-3-3 zeta|gene], [Tip60|gene] and [AT1|gene].",
             ["NCBIGene:7534", "NCBIGene:10524", "NCBIGene:185"],
         ),
+        (
+            "[Co2+|chemical] and [Cu(II)|chemical] bind [CO2|chemical].",
+            ["MESH:D003035", "MESH:D003300", "MESH:D002245"],
+        ),
+        ("[Fe2+|chemical], [Ca²⁺|chemical] and [Cr(VI)|chemical].", ["MESH:D007501", "MESH:D002118", "MESH:C074702"]),
+        ("[Community-acquired pneumonia|disease] ([CAP|disease]) is common.", ["MESH:D011014"] * 2),
+        ("[Dengue infection|disease] and [lung inflammation|disease].", ["MESH:D003715", "MESH:D011014"]),
         ("[Acetic and lactic acids|chemical] rose.", ["MESH:D019342 MESH:D019344"]),
         ("[Huntington's|disease] and [immune dysregulation|disease].", ["MESH:D006816", "MESH:D007154"]),
         ("[Left Wilms tumor|disease] and [cholera infection|disease].", ["MESH:D009396", "MESH:D002771"]),
@@ -118,6 +125,20 @@ def test_a_title_links_as_running_text_does(name):
         for own in (words, words.capitalize(), words.title(), words.upper())
     )
     assert others == [plain] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("viral myocarditis", "myocarditis"),
+        ("acute diarrhea", "diarrhea"),
+        ("skull base osteomyelitis", "osteomyelitis"),
+    ],
+)
+def test_a_stray_link_of_another_system_does_not_outweigh_the_head_of_a_name(name, head):
+    (whole,), (plain,) = (ids(bundled_linker(), f"[{own}|disease]") for own in (name, head))
+    assert plain
+    assert whole in ("", plain)
 
 
 @pytest.mark.parametrize(
