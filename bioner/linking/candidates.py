@@ -161,11 +161,8 @@ class Candidates:
             self._parts.add(len(part_slots))[:] = part_slots
             known = np.bincount(np.arange(len(rows)).repeat(sizes), self.strings["is_name"][part_slots], len(rows))
             is_split = ~is_name[rows] | ((known == sizes) & (sizes > 1))
-            split = slots[rows[is_split]]
-            self.strings["parts_start"][split], self.strings["parts_end"][split] = (
-                (ends - sizes)[is_split],
-                ends[is_split],
-            )
+            split, ends, sizes = slots[rows[is_split]], ends[is_split], sizes[is_split]
+            self.strings["parts_start"][split], self.strings["parts_end"][split] = ends - sizes, ends
 
     def _as_wholes(self, mentions: list[str], types: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each is a name as it stands, and whether it stays whole even if all its parts are names.
@@ -182,8 +179,10 @@ class Candidates:
         )
         # One species or another lists "ERK1/2" or "IFN-alpha/beta" as the alias of its only such gene.
         for row in (is_gene & (is_name | is_settled)).nonzero()[0].tolist():
-            is_name[row] &= not is_numbered_pair(mentions[row])
-            is_settled[row] &= not (is_numbered_pair(mentions[row]) or lists_members(mentions[row]))
+            if is_numbered_pair(mentions[row]):
+                is_name[row] = is_settled[row] = False
+            elif lists_members(mentions[row]) and not self.catalogue.uses_lexicon[GENE]:
+                is_settled[row] = False
         return is_name, is_settled
 
     def _meant_readings(self, parts: list[list[str]], types: np.ndarray) -> np.ndarray:

@@ -7,11 +7,13 @@ import pyarrow.compute as pc
 from bioner.linking.organisms import HUMAN, MOUSE, RAT
 
 _SYMBOL = r"^[A-Z][A-Za-z]+\d*[A-Za-z]?\d*$"
+_SWAPPED_SYMBOL = r"^(\d+)([a-z]{2,})$"
 _LONGEST_SYMBOL = 8
 
 
 def shown_names(concepts: pa.Table, aliases: pa.Table) -> pa.Array:
-    return _in_the_case_of_their_species(concepts, _listed_for_diseases(concepts, aliases))
+    names = _with_numbers_last(concepts, _listed_for_diseases(concepts, aliases))
+    return _in_the_case_of_their_species(concepts, names)
 
 
 def _listed_for_diseases(concepts: pa.Table, aliases: pa.Table) -> pa.Array:
@@ -24,6 +26,12 @@ def _listed_for_diseases(concepts: pa.Table, aliases: pa.Table) -> pa.Array:
     listed = listed.filter(pc.invert(pc.utf8_is_upper(listed["name"])))
     best = listed["name"].take(pc.index_in(concepts["concept_id"], listed["concept_id"]))
     return pc.if_else(has_listed_name, concepts["name"], pc.coalesce(best, concepts["name"]))
+
+
+def _with_numbers_last(concepts: pa.Table, names: pa.Array) -> pa.Array:
+    """A text may have a gene's symbol only with its parts swapped, as "2nos" for NOS2."""
+    is_swapped = pc.and_(pc.equal(concepts["entity_type"], "gene"), pc.match_substring_regex(names, _SWAPPED_SYMBOL))
+    return pc.if_else(is_swapped, pc.ascii_upper(pc.replace_substring_regex(names, _SWAPPED_SYMBOL, r"\2\1")), names)
 
 
 def _in_the_case_of_their_species(concepts: pa.Table, names: pa.Array) -> pa.Array:

@@ -203,6 +203,7 @@ def test_a_name_fits_its_concept():
     # The training text has only "PSEN2" for the mouse's gene, and mostly "Calca" for the human one.
     names = bundled_linker().concepts(["NCBIGene:19165", "NCBIGene:796", "MESH:D030342", "MESH:D000086382"])["name"]
     assert names.to_pylist() == ["Psen2", "CALCA", "genetic disease", "COVID-19"]
+    assert bundled_linker().concepts(["NCBIGene:4843", "NCBIGene:18126"])["name"].to_pylist() == ["NOS2", "Nos2"]
 
 
 @pytest.mark.parametrize(

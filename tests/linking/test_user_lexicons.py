@@ -93,6 +93,20 @@ def test_a_lexicon_alone_gives_its_types_ids(tmp_path):
     assert linker.notes[0] == f"{lexicon}: 4 names of 3 concepts"
 
 
+@pytest.mark.parametrize(
+    ("entity_type", "rows", "text", "expected"),
+    [
+        ("gene", "ZORA\tX:1\nZORB\tX:2\nZORA/B\tX:3\n", "[ZORA/B|gene]", ["X:3"]),
+        ("gene", "ZORA\tX:1\nZORB\tX:2\n", "[ZORA/B|gene]", ["X:1 X:2"]),
+        ("gene", "class I\tX:1\nORF6\tX:2\n", "[class I|gene] and [ORF6|gene]", ["X:1", "X:2"]),
+        ("chemical", "Cu2+\tX:1\ncopper\tX:2\n", "[Cu(2+)|chemical]", ["X:1"]),
+    ],
+)
+def test_a_listed_name_is_linked_whatever_its_shape(tmp_path, entity_type, rows, text, expected):
+    lexicon = save(tmp_path / "names.tsv", rows)
+    assert ids(Linker.open(link_sources([f"{entity_type}={lexicon}"], model=BUNDLED)), text) == expected
+
+
 def test_the_earliest_file_wins_and_then_the_commonest_id(tmp_path):
     first = save(tmp_path / "first.tsv", "ague\tX:1\nague\tX:2\nague\tX:2\n")
     second = save(tmp_path / "second.tsv", "ague\tX:3\nflu\tX:3\n")
