@@ -60,9 +60,11 @@ def tag(texts_file: str, precision: str = "auto") -> dict[str, float]:
     time_calls("network", torch.nn.Module, "__call__")
     time_calls("network", torch.Tensor, "index_copy_")
     # What a task of a job runs. The last release gave no ids by default.
-    time_calls("task", tagger._annotator, "annotate")
     if hasattr(tagger, "_linker"):
+        time_calls("task", tagger._annotator, "annotate_with_abbreviations")
         time_calls("task", tagger._linker, "link")
+    else:
+        time_calls("task", tagger._annotator, "annotate")
     seconds = seconds_for(lambda: tagger.tag(texts[:BATCH]))
     outside = 1e6 * (spent["task"] - spent["network"]) / len(tokenise(texts[:BATCH]))
     return {"rate": BATCH / seconds, "single_rate": single_rate, "outside": outside, "ready": ready}
