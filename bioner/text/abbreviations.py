@@ -53,7 +53,8 @@ class DefinedForms(NamedTuple):
         return DefinedForms(self.text[rows] - texts.start, *(column[rows] for column in self[1:]))
 
 
-_NO_FORMS = DefinedForms(*[np.empty(0, np.int64)] * 2, *[pa.array([], pa.string())] * 2)
+# `pa.array` would import pandas, which costs a fifth of a second wherever this module is loaded.
+_NO_FORMS = DefinedForms(*[np.empty(0, np.int64)] * 2, *[pa.nulls(0, pa.string())] * 2)
 
 
 def find_abbreviations(text: str) -> Iterator[Abbreviation]:

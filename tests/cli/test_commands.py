@@ -22,6 +22,10 @@ def test_help_loads_no_heavy_library():
     assert loaded.isdisjoint({"torch", "pyspark", "pyarrow", "numpy"})
 
 
+def test_importing_a_store_loads_no_heavy_library():
+    assert imported_modules("from bioner import Store").isdisjoint({"torch", "pyspark", "pandas", "numba", "scipy"})
+
+
 def test_reading_and_tagging_need_only_the_core_libraries():
     absent = ["pyspark", "pandas", "scipy", "gensim", "boto3", "tqdm", "requests", "ahocorasick_rs", "pycrfsuite"]
     code = (
