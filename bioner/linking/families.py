@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioner.linking.keys import GENE, Keys, Names
+from bioner.linking.keys import GENE, Keys, keys_of
 from bioner.linking.organisms import HUMAN
 from bioner.linking.runs import find_sorted_hashes
 
@@ -41,7 +41,8 @@ class Families:
         stems = [stem for stem, count in members.items() if count >= _LEAST_MEMBERS]
         # "PrP" is not the family of PRP4.
         spellings = [own for stem in stems for own in (stem, f"{stem}s", stem.capitalize(), stem.lower())]
-        self._stems, self._listed = np.sort(_keys_of(spellings).exact), np.sort(_keys_of(_FAMILIES.split(", ")).loose)
+        self._stems = np.sort(keys_of(spellings, GENE).exact)
+        self._listed = np.sort(keys_of(_FAMILIES.split(", "), GENE).loose)
 
     def are_listed(self, keys: Keys) -> np.ndarray:
         return find_sorted_hashes(self._listed, keys.loose) >= 0
@@ -49,7 +50,3 @@ class Families:
     def lack_their_number(self, keys: Keys) -> np.ndarray:
         """As "STAT" does."""
         return find_sorted_hashes(self._stems, keys.exact) >= 0
-
-
-def _keys_of(names: list[str]) -> Keys:
-    return Names(pa.array(names, pa.string()), np.full(len(names), GENE)).keys

@@ -1,5 +1,6 @@
 """The keys under which names are stored and looked up. Each is a 64-bit hash, so a lookup touches no string."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -139,6 +140,10 @@ class Names:
         return mixed(total ^ (types * len(Keys._fields) + kind + 1) * _SALT)
 
 
+def keys_of(names: Sequence[str], entity_type: int) -> Keys:
+    return Names(pa.array(names, pa.string()), np.full(len(names), entity_type)).keys
+
+
 def mixed(values: np.ndarray) -> np.ndarray:
     """SplitMix64's finaliser, so that sums of hashes do not collide. It leaves 0 as it is."""
     bits = np.empty(len(values), np.int64)
@@ -158,8 +163,7 @@ def are_broad(loose_keys: np.ndarray) -> np.ndarray:
 
 @cache
 def _keys_of_heads(words: str) -> np.ndarray:
-    heads = words.split()
-    return np.sort(Names(pa.array(heads), np.full(len(heads), DISEASE)).keys.loose)
+    return np.sort(keys_of(words.split(), DISEASE).loose)
 
 
 class _Words(NamedTuple):

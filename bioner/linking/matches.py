@@ -35,7 +35,7 @@ class Matches(NamedTuple):
 
 
 def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches:
-    whole = _as_wholes(catalogue, names, types)
+    whole = _whole_matches(catalogue, names, types)
     is_unknown = np.ones(len(types), bool)
     is_unknown[whole.string[(whole.level <= BAG) & (whole.concept != NO_CONCEPT)]] = False
     is_hearsay = _rest_on_hearsay(whole, types)
@@ -45,7 +45,7 @@ def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches
     partly = _matches(hits, parts.name[hits.probe], PART, share)
     if is_hearsay.any():
         is_heading = hits.is_strict & (hits.source == Source.PREFERRED) & ~are_broad(parts.loose)[hits.probe]
-        is_overruled = is_hearsay & _name_another_disease(whole, partly, is_heading, is_hearsay)
+        is_overruled = _name_another_disease(whole, partly, is_heading & is_hearsay[partly.string], len(types))
         whole = whole.select((~is_overruled[whole.string]).nonzero()[0]) if is_overruled.any() else whole
         is_unknown |= is_overruled
         partly = partly.select(is_unknown[partly.string].nonzero()[0])
@@ -60,7 +60,7 @@ def matches_of(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches
     return found
 
 
-def _as_wholes(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches:
+def _whole_matches(catalogue: Catalogue, names: Names, types: np.ndarray) -> Matches:
     keys, count = names.keys, len(types)
     hits = catalogue.look_up(
         np.concatenate([keys.folded, keys.loose]),
@@ -87,14 +87,14 @@ def _rest_on_hearsay(whole: Matches, types: np.ndarray) -> np.ndarray:
     return is_hearsay
 
 
-def _name_another_disease(whole: Matches, partly: Matches, is_heading: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
-    """[strings] whether a part is a disease's official name, and no part has a concept that the whole has.
+def _name_another_disease(whole: Matches, partly: Matches, is_heading: np.ndarray, count: int) -> np.ndarray:
+    """[count] whether a string has a part that `is_heading` marks, and no part has a concept that the whole has.
 
     One document of another system's makes "community-acquired pneumonia" a communication disorder.
     """
-    found = np.zeros(len(is_wanted), bool)
+    found = np.zeros(count, bool)
     found[partly.string[is_heading]] = True
-    wholes, parts = (own.select((found & is_wanted)[own.string].nonzero()[0]) for own in (whole, partly))
+    wholes, parts = (own.select(found[own.string].nonzero()[0]) for own in (whole, partly))
     is_shared = find(wholes.string << 32 | wholes.concept + 1, parts.string << 32 | parts.concept + 1) >= 0
     found[parts.string[is_shared]] = False
     return found

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from bioner.linking.keys import GENE, Keys, Names
+from bioner.linking.keys import GENE, Keys, keys_of
 from bioner.linking.name_terms import utf8_of
 from bioner.linking.runs import find_sorted_hashes
 
@@ -34,4 +34,4 @@ def _viral_keys() -> np.ndarray:
     numbers = range(1, _MOST_VIRAL_GENES + 1)
     names = [f"{stem}{number}{part}" for stem in _VIRAL_STEMS for number in numbers for part in ("", "a", "b")]
     names += _PROTEINS_OF_HIV
-    return np.sort(Names(pa.array(names), np.full(len(names), GENE)).keys.folded)
+    return np.sort(keys_of(names, GENE).folded)

@@ -62,10 +62,14 @@ class Tallies(NamedTuple):
             is_named=is_listed[:, :, 0] | is_listed[:, :, 1] | is_listed[:, :, 2],
         )
 
+    def are_named(self) -> np.ndarray:
+        """[pairs] whether a terminology gives the sense this name, in any spelling or order of words."""
+        return self.is_named[:, FOLDED] | self.is_named[:, BAG]
+
     def are_vouched(self) -> np.ndarray:
         """[pairs] whether gold or a terminology gives the sense this name."""
         gold = self.counts[:, FOLDED, Source.GOLD] + self.counts[:, BAG, Source.GOLD]
-        return (gold > 0) | self.is_named[:, FOLDED] | self.is_named[:, BAG]
+        return (gold > 0) | self.are_named()
 
     def gold(self) -> tuple[np.ndarray, np.ndarray]:
         """[pairs] the gold documents that give the string's words this sense, and those that have the words at all."""

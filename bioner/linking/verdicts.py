@@ -77,8 +77,8 @@ def are_ruled_out(catalogue: Catalogue, tallies: Tallies, is_preferred: np.ndarr
     is_convention = own_gold >= np.maximum(_LEAST_GOLD_FOR_A_MEMBER, all_gold / 2)
     is_family = catalogue.families.lack_their_number(names.keys)[string] & ~is_convention
     is_ruled_out = (is_family | catalogue.families.are_listed(names.keys)[string]) & ~is_preferred
-    unvouched = (~(is_named[:, FOLDED] | is_named[:, BAG])).nonzero()[0]
-    is_ruled_out[unvouched] |= are_negated(catalogue, names, types, string[unvouched], tallies.sense[unvouched])
+    unnamed = (~tallies.are_named()).nonzero()[0]
+    is_ruled_out[unnamed] |= are_negated(catalogue, names, types, string[unnamed], tallies.sense[unnamed])
     if catalogue.uses_lexicon[GENE]:
         # With no counts to go by, "alpha-SMA" would get the gene with the alias "ASMA", and "Abeta" that with "A-BETA".
         has_greek, is_slight = (

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from bioner.linking.aliases import ALIAS_CONCEPTS, ALIASES, COUNTS, STORED_ALIASES, AliasTable
 from bioner.linking.composites import MAY_BE_COMPOSITE
-from bioner.linking.keys import GENE, Names
+from bioner.linking.keys import CHEMICAL, GENE, Names, keys_of
 from bioner.linking.name_index import Source
 from bioner.linking.organisms import HUMAN, MOUSE, RAT
 from bioner.linking.runs import taken
@@ -120,5 +120,5 @@ def _fittest(concept: dict, strings: Counter[str], key_of: dict[str, tuple[int, 
 
 def _keys_by_name(names: list[str]) -> dict[str, tuple[int, int]]:
     """The key of each name's words in any order, and that of its letters in their order."""
-    keys = Names(pa.array(names, pa.string()), np.full(len(names), ENTITY_TYPES.index("chemical"))).keys
+    keys = keys_of(names, CHEMICAL)
     return dict(zip(names, zip(keys.bag.tolist(), keys.folded.tolist(), strict=True), strict=True))

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from bioner.formats.lexicons.corrections import Correction
 from bioner.linking.aliases import ALIASES, COUNTS
-from bioner.linking.keys import DISEASE, GENE, Names, are_vague
+from bioner.linking.keys import DISEASE, GENE, Names, are_vague, keys_of
 from bioner.linking.name_index import Source
 from bioner.linking.organisms import HUMAN
 from bioner.linking.runs import distinct, find, largest, taken
@@ -112,7 +112,7 @@ def with_fixes(
     With `also_unmet`, the fixes' own names count as strings of the text.
     """
 
-    def keys_of(table: pa.Table) -> np.ndarray:
+    def keys_for_fixes(table: pa.Table) -> np.ndarray:
         types = pc.index_in(table["entity_type"], pa.array(ENTITY_TYPES)).to_numpy()
         keys = Names(table["name"].combine_chunks(), types).keys
         return np.where(types == GENE, keys.folded, keys.bag)
@@ -128,7 +128,7 @@ def with_fixes(
     ]
     own = pa.Table.from_pylist(rows, ALIASES)
     counts = pa.concat_tables([counts, own]) if also_unmet else counts
-    fix = find(keys_of(own), keys_of(counts))
+    fix = find(keys_for_fixes(own), keys_for_fixes(counts))
     met = (
         pa.table({"name": counts["name"], "fix": fix})
         .filter(fix >= 0)
@@ -165,7 +165,7 @@ def _are_plausible(
         own = [" ".join(subset) for size in sizes for subset in itertools.combinations(words, size)]
         owners += [owner] * len(own)
         subsets += own
-    keys = Names(pa.array(subsets, pa.string()), np.full(len(subsets), DISEASE)).keys
+    keys = keys_of(subsets, DISEASE)
     hits = terminologies.names.look_up(keys.loose, keys.bag)
     found = np.array(owners, int)[hits.probe]
     holds_its_name = np.bincount(found, hits.concept == concepts[found], len(strings)) > 0
